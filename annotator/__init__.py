@@ -1,0 +1,1 @@
+"""Spanloop: named-entity annotation with active learning."""

@@ -1,0 +1,1 @@
+"""Sentences, tokens, spans and offsets, as pure functions."""

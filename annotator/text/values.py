@@ -1,0 +1,33 @@
+"""What text is made of. Offsets count code points, and ends are exclusive."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+Token = tuple[int, int]
+Status = Literal["untouched", "skipped", "partial", "finished"]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    label: str
+
+
+@dataclass(frozen=True, slots=True)
+class Sentence:
+    """Tokens, spans and unsure stretches count from the sentence's start."""
+
+    text: str
+    start: int = 0  # in its document
+    tokens: tuple[Token, ...] | None = None  # only where a file gave them
+    spans: tuple[Span, ...] = ()
+    status: Status = "untouched"
+    unsure: tuple[Token, ...] = ()
+    confidences: tuple[float, ...] | None = None  # one a span, where a model chose the spans
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    text: str
+    sentences: tuple[Sentence, ...]
+    meta: dict[str, Any] = field(default_factory=dict)
