@@ -1,0 +1,89 @@
+"""Writes column files."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from annotator.text.spans import outermost, trim
+from annotator.text.tokens import covered, split_at, tokenize
+from annotator.text.values import Document, Sentence, Span, Token
+
+from .column_layout import DOCUMENT_MARK, TEXT_COMMENT
+from .column_text import join
+from .common import Tally
+from .tags import Scheme
+
+# The longest stretches that a field can hold, by separator.
+_FIELD = {" ": re.compile(r"\S+"), "\t": re.compile(r"\S+(?: +\S+)*")}
+
+
+def write(
+    scheme: Scheme, documents: Iterable[Document], tally: Tally, with_status: bool
+) -> Iterator[str]:
+    for document in documents:
+        tally.losses["Columns hold no metadata. Documents written without"] += bool(document.meta)
+        for sentence in document.sentences:
+            if sentence.status != "finished":
+                tally.losses["Unfinished sentences would look finished. Left out"] += 1
+            elif sentence.text.strip():
+                tally.sentences += 1
+                yield _block(sentence, scheme, tally)
+
+
+def _block(sentence: Sentence, scheme: Scheme, tally: Tally) -> str:
+    text, losses = sentence.text, tally.losses
+    spans = outermost(filter(None, (trim(text, span) for span in sentence.spans)))
+    nested = len(sentence.spans) - len(spans)
+    losses["Columns cannot hold nested or overlapping entities. Shorter ones left out"] += nested
+    losses["Columns hold no confidences. Left out"] += len(sentence.confidences or ())
+    losses["Columns cannot mark a stretch as unsure. Marks left out"] += len(sentence.unsure)
+
+    tokens = _tokens(sentence, spans, scheme)
+    words = [text[start:end] for start, end in tokens]
+    tags = ["O"] * len(tokens)
+    ranges = [covered(tokens, span.start, span.end) for span in spans]
+    for span, (first, last) in zip(spans, ranges, strict=True):
+        label = "_".join(span.label.split())
+        losses["A tag cannot hold a space. Entities with _ for it in their label"] += (
+            label != span.label
+        )
+        tags[first:last] = scheme.tags(label, last - first)
+
+    rows = [f"{word}{scheme.separator}{tag}\n" for word, tag in zip(words, tags, strict=True)]
+    # Many programs stumble over comments, so the text is given only where an entity needs it.
+    surfaces = [text[span.start : span.end] for span in spans]
+    if not _survive_joining(surfaces, ranges, words):
+        rows.insert(0, f"# text = {' '.join(text.strip().splitlines())}\n")
+        losses["Entities whose line breaks became spaces"] += sum(
+            len(surface.splitlines()) > 1 for surface in surfaces
+        )
+    return "".join(rows) + "\n"
+
+
+def _tokens(sentence: Sentence, spans: list[Span], scheme: Scheme) -> list[Token]:
+    text = sentence.text
+    if sentence.tokens is None:
+        return split_at(tokenize(text), spans)
+    tokens = split_at(sentence.tokens, spans)
+    joined = "".join([text[start:end] for start, end in tokens])
+    if len(joined.split(None, 1)[0]) < len(joined):
+        find = _FIELD[scheme.separator].finditer
+        tokens = [field.span() for start, end in tokens for field in find(text, start, end)]
+    if DOCUMENT_MARK in text or "#" in text:  # no token may read as a mark or a comment
+        cuts = [
+            (start, start + 1)
+            for start, end in tokens
+            if text.startswith(DOCUMENT_MARK, start, end) or TEXT_COMMENT.match(text, start, end)
+        ]
+        tokens = split_at(tokens, cuts)
+    return tokens
+
+
+def _survive_joining(surfaces: list[str], ranges: list[tuple[int, int]], words: list[str]) -> bool:
+    """Whether a reader that has only the words would space each entity as it was."""
+    if all(last - first == 1 for first, last in ranges):
+        return True
+    for characters in {False, max(map(len, words)) == 1}:
+        text, tokens = join(words, characters=characters)
+        if surfaces != [text[tokens[first][0] : tokens[last - 1][1]] for first, last in ranges]:
+            return False
+    return True

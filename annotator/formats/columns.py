@@ -1,0 +1,178 @@
+"""Reads column files: one token a line with its tag, and a blank line after each sentence."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, groupby, islice
+
+from annotator.text.sentences import DOCUMENT_LENGTH
+from annotator.text.tokens import align
+from annotator.text.values import Document, Sentence, Span
+
+from .column_layout import DOCUMENT_MARK, TEXT_COMMENT, Layout, find_layout, split_row
+from .column_text import join
+from .common import SENTENCE_LIMIT, BadFile, quoted, too_long
+from .decoding import head
+from .tags import UnknownTag, entities, is_tag
+
+_NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
+_MOST_LINES = SENTENCE_LIMIT + 100  # with room for comments
+_BLANK_LINES = "Put a blank line after each sentence"
+
+
+def read(lines: Iterator[str]) -> Iterator[Document]:
+    sample = head(lines)
+    layout = find_layout(sample)
+    if layout is None:
+        for number, line in enumerate(sample, 1):
+            if line.strip() and not line.startswith(("#", DOCUMENT_MARK)):
+                raise BadFile(
+                    "expected a token and a known tag, such as O or B-PER, but found "
+                    f"{quoted(line.strip())}",
+                    number,
+                )
+        layout = Layout(False, 2, 0, 1, False, False, False, False)
+
+    marked = False
+    group: list[Sentence] = []
+    start = 0
+    for sentence in _sentences(chain(sample, lines), layout):
+        if group and (sentence is None or start + len(sentence.text) > DOCUMENT_LENGTH):
+            yield _document(group)
+            group, start = [], 0
+        if sentence is None:
+            marked = True
+        elif marked:
+            group.append(replace(sentence, start=start))
+            start += len(sentence.text) + 1
+        else:
+            yield Document(sentence.text, (sentence,))
+    if group:
+        yield _document(group)
+
+
+def _document(sentences: list[Sentence]) -> Document:
+    return Document("\n".join([sentence.text for sentence in sentences]), tuple(sentences))
+
+
+def _sentences(lines: Iterator[str], layout: Layout) -> Iterator[Sentence | None]:
+    """Each sentence, and None where a document begins."""
+    number = 1
+    heading = layout.heading
+    for blank, run in groupby(lines, str.isspace):
+        if blank:
+            number += sum(1 for _ in run)
+            continue
+        block = list(islice(run, _MOST_LINES))
+        if len(block) == _MOST_LINES:
+            raise too_long(_BLANK_LINES, number)
+        # Marks and comments are rare, so only the lines that may be one are looked at singly.
+        special = [
+            index
+            for index, line in enumerate(block)
+            if line[0] in "#-" and (line[0] == "#" or line.startswith(DOCUMENT_MARK))
+        ]
+        first = 0
+        text = None
+        for index in [*special, len(block)]:
+            line = block[index] if index < len(block) else ""
+            if line.startswith("#") and not _is_comment(line, layout, leading=index == first):
+                continue
+            if heading and index > first:
+                first, heading = first + 1, False
+            if index > first:
+                if sentence := _sentence(block[first:index], number + first, text, layout):
+                    yield sentence
+                text = None
+            first = index + 1
+            if line.startswith(DOCUMENT_MARK) or _NEW_DOCUMENT.match(line):
+                yield None
+            elif found := TEXT_COMMENT.match(line):
+                text = line[found.end() :].strip()
+        number += len(block)
+
+
+def _is_comment(line: str, layout: Layout, *, leading: bool) -> bool:
+    if TEXT_COMMENT.match(line):
+        return True
+    fields = split_row(line, layout.tabs)
+    fits = len(fields) == layout.width
+    if fits and is_tag(fields[layout.tag]):
+        return False
+    if _NEW_DOCUMENT.match(line):
+        return True
+    # A hashtag with a mistyped tag must be reported, not skipped.
+    return leading and (not fits or line.startswith("# "))
+
+
+def _sentence(lines: list[str], number: int, text: str | None, layout: Layout) -> Sentence | None:
+    words, tags = _words_and_tags(lines, number, layout)
+    try:
+        found = entities(tags, bare=layout.bare)
+    except UnknownTag as error:
+        raise BadFile(
+            f"unknown tag {quoted(tags[error.index])}. A tag is O, or one of B-, I-, E-, S-, M-, "
+            "L- and U- followed by a label",
+            number + error.index,
+        ) from None
+    spaced = None
+    if "" in words:  # a line whose token is a space: part of the text, but no token
+        spaced = join([word or " " for word in words], characters=layout.characters)[0]
+        found = _without_blanks(found, words)
+        words = [word for word in words if word]
+        if not words:
+            return None
+    if text is None and spaced and layout.characters:
+        text = spaced.strip()
+    tokens = align(text, words) if text else None
+    if text is None or tokens is None:
+        text, tokens = join(words, characters=layout.characters)
+    if len(text) > SENTENCE_LIMIT:
+        raise too_long(_BLANK_LINES, number)
+    spans = [Span(tokens[first][0], tokens[last - 1][1], label) for first, last, label in found]
+    return Sentence(text, 0, tokens, tuple(spans), "finished")
+
+
+def _without_blanks(
+    found: list[tuple[int, int, str]], words: Sequence[str]
+) -> list[tuple[int, int, str]]:
+    before = [0]
+    for word in words:
+        before.append(before[-1] + bool(word))
+    moved = [(before[first], before[last], label) for first, last, label in found]
+    return [entity for entity in moved if entity[0] < entity[1]]
+
+
+def _words_and_tags(lines: list[str], number: int, layout: Layout) -> tuple[list[str], list[str]]:
+    width = layout.width
+    # Splitting a whole sentence at once is several times faster than line by line. A NUL, which
+    # no file may hold, stands between the lines to prove that each had the right width.
+    block = " \0 ".join(lines)
+    fields = block.split()
+    regular = (
+        len(fields) == (width + 1) * len(lines) - 1
+        and fields[width :: width + 1].count("\0") == len(lines) - 1
+        and (not layout.tabs or block.count(" ") == 2 * (len(lines) - 1))
+    )
+    if regular:
+        return fields[layout.token :: width + 1], fields[layout.tag :: width + 1]
+    rows = [_row(line, number + index, layout) for index, line in enumerate(lines)]
+    return [row[layout.token] for row in rows], [row[layout.tag] for row in rows]
+
+
+def _row(line: str, number: int, layout: Layout) -> list[str]:
+    fields = split_row(line, layout.tabs)
+    if len(fields) != layout.width and not layout.tabs:
+        # A no-break space may be part of a token.
+        fields = [field.strip() for field in re.split("[ \t]+", line.strip())]
+    if len(fields) == layout.width - 1 and layout.token == 0 and line[0].isspace():
+        fields.insert(0, "")
+    # Columns after the token and the tag are not read, so they may be empty.
+    spare = layout.tabs and max(layout.token, layout.tag) < len(fields) < layout.width
+    if len(fields) != layout.width and not spare:
+        raise BadFile(
+            f"expected {layout.width} columns, like the other lines, but found {len(fields)}: "
+            f"{quoted(line.strip())}",
+            number,
+        )
+    return fields
