@@ -63,19 +63,24 @@ def _tokens(sentence: Sentence, spans: list[Span], scheme: Scheme) -> list[Token
     text = sentence.text
     if sentence.tokens is None:
         return split_at(tokenize(text), spans)
-    tokens = split_at(sentence.tokens, spans)
-    joined = "".join([text[start:end] for start, end in tokens])
-    if len(joined.split(None, 1)[0]) < len(joined):
-        find = _FIELD[scheme.separator].finditer
-        tokens = [field.span() for start, end in tokens for field in find(text, start, end)]
+    tokens = _fields(text, split_at(sentence.tokens, spans), scheme)
     if DOCUMENT_MARK in text or "#" in text:  # no token may read as a mark or a comment
         cuts = [
             (start, start + 1)
             for start, end in tokens
             if text.startswith(DOCUMENT_MARK, start, end) or TEXT_COMMENT.match(text, start, end)
         ]
-        tokens = split_at(tokens, cuts)
+        tokens = _fields(text, split_at(tokens, cuts), scheme)
     return tokens
+
+
+def _fields(text: str, tokens: list[Token], scheme: Scheme) -> list[Token]:
+    """The tokens without the whitespace that a column cannot hold."""
+    joined = "".join([text[start:end] for start, end in tokens])
+    if joined.split() == [joined]:
+        return tokens
+    find = _FIELD[scheme.separator].finditer
+    return [field.span() for start, end in tokens for field in find(text, start, end)]
 
 
 def _survive_joining(surfaces: list[str], ranges: list[tuple[int, int]], words: list[str]) -> bool:

@@ -11,6 +11,7 @@ import chardet
 from .common import LINE_LIMIT, BadFile, quoted
 
 _BLOCK = 1 << 16
+_LEAST_CONFIDENCE = 0.01
 _NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _ADVICE = "Save it as UTF-8, or name its encoding with --encoding"
@@ -37,7 +38,8 @@ def choose_encoding(path: Path, given: str | None) -> str:
             f"this is a binary file ({guess['mime_type']}), not text. Unpack a zip first, and "
             "save a PDF, Word or Excel file as plain text"
         )
-    return guess["encoding"]
+    # UTF-8 with a damaged byte fits no encoding well. Reading it as UTF-8 names the bad line.
+    return guess["encoding"] if guess["confidence"] >= _LEAST_CONFIDENCE else "utf-8"
 
 
 def _sample(path: Path) -> bytes:
@@ -78,7 +80,7 @@ def read_lines(
                 text = text.lstrip("\ufeff")
             if found := _NOT_TEXT.search(text):
                 raise BadFile(
-                    f"read as {encoding}, it holds binary data, not text. {_ADVICE}",
+                    f"read as {encoding}, it holds a NUL or other binary data. {_ADVICE}",
                     count + count_line_ends(text[: found.start()]) + 1,
                 )
             lines = io.StringIO(text, newline="").readlines()

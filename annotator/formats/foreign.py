@@ -9,6 +9,7 @@ from .common import BadFile, quoted, unsupported
 from .tags import is_tag
 
 _BRAT_ENTITY = re.compile(r"T\d+\t\S+ \d+ \d+")
+_NUMBERED_TOKEN = re.compile(r"\S+\s\d{1,2}\s*")
 _COLUMN_NAME = re.compile(r"(?:[A-Za-z_][A-Za-z0-9_.-]*(?: [A-Za-z0-9_]+){0,2})?")
 _TEXT_COLUMN = {"text", "sentence", "content", "word", "token", "文本", "句子", "内容"}
 _START_KEYS = {"start", "start_offset", "start_idx", "start_char", "begin", "offset", "offsets"}
@@ -21,6 +22,11 @@ def refuse_foreign_lines(lines: list[str], suffix: str) -> None:
     if suffix in (".csv", ".tsv") or any(_is_table(lines[:50], mark) for mark in ",;\t"):
         raise BadFile(
             f"{unsupported('a CSV or TSV table')}. To read it as plain text, use --format text"
+        )
+    if len(lines) >= 5 and all(map(_NUMBERED_TOKEN.fullmatch, lines)):
+        raise BadFile(
+            "this looks like a column file with numbers for tags. Replace them with their names, "
+            "such as O and B-PER, or use --format text"
         )
     if lines[0].lstrip().lower().startswith(("<?xml", "<!doctype", "<html", "{\\rtf")):
         raise BadFile("this is XML, HTML or RTF. Save it as plain text, or use --format text")

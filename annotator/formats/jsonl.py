@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any, get_args
 
 from annotator.text.spans import trim
@@ -110,8 +111,8 @@ def _range(item: Any, text: str, what: str) -> Token:
         start, end = int(start), int(end)
     if not 0 <= start < end <= len(text):
         raise BadFile(
-            f"the {what} has the offsets {quoted(start)} to {quoted(end)}, which are no stretch "
-            f"of a text of {len(text)} characters. Offsets count code points from 0, end exclusive"
+            f"the {what}'s offsets, {quoted(start)} to {quoted(end)}, do not fit a text of "
+            f"{len(text)} characters. They count from 0, and the end must lie after the start"
         )
     return start, end
 
@@ -148,6 +149,8 @@ def _tokens(items: list[Any], text: str) -> tuple[Token, ...] | None:
         if aligned is None:
             raise BadFile('the "tokens" do not spell the "text"')
         return aligned
+    if plain := _plain_tokens(items, text):
+        return plain
     tokens: list[Token] = []
     for item in items:
         start, end = _range(item, text, "token")
@@ -161,6 +164,19 @@ def _tokens(items: list[Any], text: str) -> tuple[Token, ...] | None:
     return tuple(tokens)
 
 
+def _plain_tokens(items: list[Any], text: str) -> tuple[Token, ...] | None:
+    """A quick check of the usual case: pairs in order that cover all but the whitespace."""
+    if set(map(type, items)) != {list} or set(map(len, items)) != {2}:
+        return None
+    edges = [0, *chain.from_iterable(items), len(text)]
+    if set(map(type, edges)) != {int} or edges != sorted(edges):
+        return None
+    words = [text[start:end] for start, end in items]
+    return (
+        tuple(map(tuple, items)) if all(words) and "".join(words) == "".join(text.split()) else None
+    )
+
+
 def write(documents: Iterable[Document], tally: Tally, with_status: bool) -> Iterator[str]:
     for document in documents:
         for sentence in document.sentences:
@@ -171,7 +187,7 @@ def write(documents: Iterable[Document], tally: Tally, with_status: bool) -> Ite
             record: dict[str, Any] = {"text": sentence.text, "spans": spans}
             for key, ranges in (("tokens", sentence.tokens), ("unsure", sentence.unsure)):
                 if ranges:
-                    record[key] = [{"start": start, "end": end} for start, end in ranges]
+                    record[key] = ranges
             if with_status or sentence.status != "finished":
                 record["status"] = sentence.status
             if document.meta:

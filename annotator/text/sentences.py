@@ -13,7 +13,9 @@ DOCUMENT_LENGTH = 100_000  # a longer paragraph becomes several documents, cut b
 
 _WINDOW = 2_000  # the splitter's time grows with the square of what it is given
 _WIDEST_WINDOW = 32_000
-_LINE_ENDS_TO_SPACES = str.maketrans("\r\n", "  ")
+_ODD_SPACE = regex.compile(r"[^\S ]")
+_LOWER_CASE_START = regex.compile(r"(?<=[。！？][”’」』 ]?)[a-z0-9]")
+_ITEM_NUMBER = regex.compile(r"\s*(?:\d{1,3}\.)+\s*")
 
 
 def split_documents(lines: Iterable[str]) -> Iterator[Document]:
@@ -62,13 +64,17 @@ def _sentence_ranges(paragraph: str) -> Iterator[Token]:
     # The splitter sees each line end as one space, so that CRLF and LF give the same sentences.
     flat = paragraph.rstrip()
     dropped: list[int] = []
-    if "\n" in flat or "\r" in flat:
+    if "\r\n" in flat:
         pairs = regex.finditer("\r\n", flat)
         dropped = [pair.start() - count for count, pair in enumerate(pairs)]
-        flat = flat.replace("\r\n", " ").translate(_LINE_ENDS_TO_SPACES)
+    flat = _ODD_SPACE.sub(" ", flat.replace("\r\n", " "))
+    if not flat.isascii():  # it would not break before "iPhone", even after a Chinese full stop
+        flat = _LOWER_CASE_START.sub("X", flat)
     start = 0
     for end in _sentence_ends(flat):
         piece = flat[start:end]
+        if start == 0 and end < len(flat) and _ITEM_NUMBER.fullmatch(piece):
+            continue
         if core := piece.strip():
             first = end - len(piece.lstrip())
             last = first + len(core)

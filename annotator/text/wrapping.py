@@ -108,4 +108,8 @@ def _margin(breaks: list[_Break]) -> int | None:
 def _wraps(item: _Break, margin: int) -> bool:
     if _LIST_ITEM.match(item.after) and not _CANNOT_END.search(item.before):
         return False
-    return item.is_full(margin) or (item.mid_sentence and item.reads_on())
+    if item.is_full(margin):
+        return True
+    # Chinese has no lower case to show that it reads on, and its margin varies with its digits.
+    nearly_full = item.width > margin / 2 and bool(UNSPACED.search(item.before))
+    return item.mid_sentence and (nearly_full or item.reads_on())
