@@ -1,0 +1,76 @@
+"""Where the model runs, and at what precision."""
+
+import shutil
+import subprocess
+import sys
+from functools import cache
+
+import torch
+
+CUDA_WHEELS = "https://download.pytorch.org/whl/cu"
+
+
+@cache
+def best_device() -> torch.device:
+    if _cuda_works():
+        return torch.device("cuda")
+    return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
+
+
+def _cuda_works() -> bool:
+    if not torch.cuda.is_available():
+        return False
+    try:
+        # A build can see a card and still have no kernels for it.
+        return bool(torch.ones(1, device="cuda").sum())
+    except RuntimeError:
+        return False
+
+
+@cache
+def precision(device: torch.device) -> torch.dtype:
+    """Half precision only where the hardware has it: emulated, it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.bfloat16 if native else torch.float16
+    if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported():
+        return torch.bfloat16
+    return torch.float32
+
+
+def autocast(device: torch.device) -> torch.autocast:
+    dtype = precision(device)
+    if dtype == torch.float32:
+        return torch.autocast(device.type, enabled=False)
+    return torch.autocast(device.type, dtype=dtype)
+
+
+def describe(device: torch.device) -> str:
+    if device.type == "cuda":
+        name = torch.cuda.get_device_name(device)
+    else:
+        name = "Apple GPU" if device.type == "mps" else f"CPU, {torch.get_num_threads()} threads"
+    return f"{name}, {str(precision(device)).removeprefix('torch.')}"
+
+
+def unused_gpu_advice() -> str | None:
+    """What to run if the machine has an NVIDIA card that this torch cannot use."""
+    tool = shutil.which("nvidia-smi")
+    if tool is None or best_device().type == "cuda":
+        return None
+    query = [tool, "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader"]
+    try:
+        reply = subprocess.run(query, capture_output=True, encoding="utf-8", timeout=10, check=True)
+        name, driver, capability = reply.stdout.splitlines()[0].rsplit(", ", 2)
+        # CUDA 13 needs a 580 driver and dropped the cards before Turing.
+        modern = int(driver.split(".")[0]) >= 580 and float(capability) >= 7.5
+    except (OSError, subprocess.SubprocessError, IndexError, ValueError):
+        return None
+    build = "130" if modern else "126"
+    version = torch.__version__.split("+")[0]
+    return (
+        f"This machine has a GPU ({name}), but the installed torch cannot use it. "
+        "Quit Spanloop, run this command and start again:\n"
+        f'"{sys.executable}" -m pip install torch=={version}+cu{build} '
+        f"--index-url {CUDA_WHEELS}{build}"
+    )

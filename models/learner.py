@@ -1,0 +1,131 @@
+"""One model at two speeds: a quick fit after each answer, and a retrain now and then."""
+
+import random
+from collections.abc import Generator, Iterable, Sequence
+from itertools import accumulate
+
+import torch
+
+from models import training
+from models.cache import FeatureCache
+from models.encoders.base import Encoder, Words
+from models.head import Head
+from models.quickfit import quick_fit
+from models.tagger import Habits, Tagger
+from models.training import Example, Step
+
+# A head gains little from more, and a fit stays near a second.
+FIT_TOKENS = 16_000
+WARM_ITERATIONS = 15
+COLD_ITERATIONS = 60
+# A retrain starts from a loose fit: a tight one would leave the encoder nothing to learn from.
+FIRST_STIFFNESS = 1.0
+# An encoder with no pretraining takes a short run on all its weights instead.
+SCRATCH_TOKENS = 5_000
+
+
+class Learner:
+    """Follows the answers as they come. `anchor` is the head that the last retrain ended with."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        head: Head | None = None,
+        anchor: Head | None = None,
+        habits: Habits | None = None,
+    ) -> None:
+        if encoder.pretrained:
+            encoder.freeze()
+        self.encoder = encoder
+        self.head = head
+        self.anchor = anchor
+        self.habits = habits or Habits()
+        self.cache = FeatureCache(encoder)
+        self._fitted = 0
+        self._chance = random.Random(0)
+
+    def fit(
+        self, examples: Sequence[Example], labels: int, sample: Sequence[Words], seconds: float
+    ) -> bool:
+        """Refit to the examples, the most pressing first. `sample` is any text of the project.
+
+        Encoding stops after `seconds`. The result says whether a further fit would gain by it.
+        """
+        if self.anchor is None:
+            self.habits = Habits(characters=in_characters(e.words for e in examples))
+        if not self.encoder.pretrained:
+            self._fit_all_weights(examples, labels)
+            return False
+        examples = first_tokens(examples, FIT_TOKENS)
+        found = self.cache.fetch((example.words for example in examples), seconds)
+        features = [rows for rows in found if rows is not None]
+        allowed = [e.allowed for e, rows in zip(examples, found, strict=True) if rows is not None]
+        if self.head is None:
+            more = [rows for rows in self.cache.fetch(sample, seconds) if rows is not None]
+            self.head = Head.standardised(torch.cat([*features, *more]), labels)
+        start = self.head.with_labels(labels)
+        anchor = self.anchor.with_labels(labels) if self.anchor else start.untrained()
+        cold = self.anchor is None and len(features) > 1.5 * self._fitted
+        iterations = COLD_ITERATIONS if cold else WARM_ITERATIONS
+        self.head = quick_fit(start, anchor, features, allowed, iterations=iterations)
+        self._fitted = len(features)
+        # A retrained head already knows the older answers.
+        return self.anchor is None and len(features) < len(examples)
+
+    def _fit_all_weights(self, examples: Sequence[Example], labels: int) -> None:
+        head = self.head or Head(self.encoder.width, labels).to(self.encoder.device)
+        self.head = head.with_labels(labels)
+        older = self._chance.sample(examples[5:], len(examples[5:]))
+        chosen = first_tokens([*examples[:5], *older], SCRATCH_TOKENS)
+        words = sum(len(example.words) for example in chosen)
+        rate = 2e-3 if self.anchor else 1e-2
+        recipe = training.Recipe(min(10, max(1, SCRATCH_TOKENS // words)), 500, rate, rate)
+        self.encoder.prepare([example.words for example in examples])
+        runs = [[example] for example in chosen]
+        seed = self._chance.getrandbits(32)
+        for _ in training.train(self.encoder, self.head, runs, recipe=recipe, seed=seed):
+            pass
+        self.cache.clear()
+
+
+def retrain(
+    encoder: Encoder, documents: Sequence[Sequence[Example]], labels: list[str], seed: int = 0
+) -> Generator[Step | None, None, Tagger]:
+    """Train a fresh encoder on everything. It yields None while it prepares, then each step."""
+    examples = [example for document in documents for example in document]
+    head = Head(encoder.width, len(labels)).to(encoder.device)
+    if encoder.pretrained:
+        # A random head's first gradients would damage the pretrained features.
+        sample = first_tokens(random.Random(seed).sample(examples, len(examples)), FIT_TOKENS // 2)
+        sample.sort(key=lambda example: len(example.words))
+        features = []
+        for first in range(0, len(sample), 32):
+            features += encoder.features(
+                [[example.words] for example in sample[first : first + 32]]
+            )
+            yield None
+        head = Head.standardised(torch.cat(features), len(labels))
+        allowed = [example.allowed for example in sample]
+        head = quick_fit(head, head, features, allowed, iterations=30, stiffness=FIRST_STIFFNESS)
+        del features
+    encoder.prepare([example.words for example in examples])
+    yield from training.train(encoder, head, documents, seed=seed)
+    together = sum(len(document) for document in documents if len(document) > 1)
+    habits = Habits(
+        context=encoder.pretrained and together > len(examples) / 2,
+        characters=in_characters(example.words for example in examples),
+    )
+    return Tagger(encoder, head, labels, habits)
+
+
+def first_tokens(examples: Sequence[Example], tokens: int) -> list[Example]:
+    """The first examples, up to the one that reaches this many tokens."""
+    before = accumulate((len(example.words) for example in examples), initial=0)
+    return [example for example, total in zip(examples, before, strict=False) if total < tokens]
+
+
+def in_characters(sentences: Iterable[Words]) -> bool:
+    """Whether digits and Latin letters came one to a token, as in many Chinese corpora."""
+    latin = (word for words in sentences for word in words if word.isascii() and word.isalnum())
+    lengths = list(map(len, latin))
+    return len(lengths) >= 20 and lengths.count(1) >= 0.98 * len(lengths)

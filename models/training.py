@@ -1,0 +1,150 @@
+"""Train an encoder and its head together. Every setting follows from the amount of data."""
+
+import math
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+
+from models import batching, devices, scheme
+from models.encoders.base import Encoder, Words
+from models.head import Head
+
+# A longer sentence is cut for training, so that a step's memory is bounded.
+LONGEST_EXAMPLE = 400
+# Lone sentences are among them because the editor's suggestions are made without context.
+CONTEXT_LIMITS = (0, 60, 120, batching.PASSAGE_WORDS, batching.PASSAGE_WORDS)
+
+
+class Example(NamedTuple):
+    words: Words
+    allowed: NDArray[np.bool_]  # (tokens, tags)
+
+
+class Step(NamedTuple):
+    done: float  # share of the whole run
+    loss: float  # for each token
+
+
+Batch = list[list[Example]]
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    epochs: int
+    batch_size: int  # in the encoder's positions
+    encoder_rate: float
+    head_rate: float
+
+
+def recipe_for(encoder: Encoder, words: int) -> Recipe:
+    """Little data gets small batches and many passes; much data, the reverse."""
+    if encoder.pretrained:
+        size = _clamp(words / 80, 200, 700)
+        epochs = _clamp(600 / math.sqrt(words), 3, 8)
+        return Recipe(epochs, size, 4e-5 * math.sqrt(size / 200), 2e-3)
+    epochs = _clamp(5000 / math.sqrt(words), 12, 100)
+    return Recipe(epochs, _clamp(words / 20, 200, 1000), 6e-3, 6e-3)
+
+
+def _clamp(value: float, least: int, most: int) -> int:
+    return max(least, min(most, round(value)))
+
+
+def train(
+    encoder: Encoder,
+    head: Head,
+    documents: Sequence[Sequence[Example]],
+    *,
+    recipe: Recipe | None = None,
+    seed: int = 0,
+) -> Iterator[Step]:
+    """Train in place, a step each time the caller asks, so that it can do other work between.
+
+    A document is a run of neighbouring sentences. The encoder must have been prepared.
+    """
+    documents = [[part for example in run for part in _parts(example)] for run in documents]
+    recipe = recipe or recipe_for(encoder, sum(len(e.words) for run in documents for e in run))
+    torch.manual_seed(seed)
+    chance = random.Random(seed)
+    batches = [
+        batch
+        for _ in range(recipe.epochs)
+        for batch in _epoch(encoder, documents, recipe.batch_size, chance)
+    ]
+
+    learning = [parameter for parameter in encoder.parameters() if parameter.requires_grad]
+    optimiser = torch.optim.AdamW(
+        [
+            {"params": learning, "lr": recipe.encoder_rate},
+            {"params": list(head.parameters()), "lr": recipe.head_rate},
+        ],
+        fused=True,
+    )
+    warm = max(1, len(batches) // 12)
+    schedule = torch.optim.lr_scheduler.LambdaLR(
+        optimiser,
+        lambda step: min((step + 1) / warm, (len(batches) - step) / (len(batches) - warm + 1)),
+    )
+    half = devices.precision(encoder.device) == torch.float16
+    scaler = torch.amp.GradScaler(encoder.device.type, enabled=half)
+
+    def gradient(batch: Batch, budget: int) -> float:
+        optimiser.zero_grad()
+        total = 0.0
+        sizes = [encoder.size([example.words for example in run]) for run in batch]
+        for part in batching.by_length(sizes, budget):
+            loss = _loss(encoder, head, [batch[index] for index in part])
+            scaler.scale(loss / recipe.batch_size).backward()
+            total += loss.item()
+        return total
+
+    for number, batch in enumerate(batches, 1):
+        encoder.train()
+        loss = encoder.limit.run(partial(gradient, batch))
+        scaler.unscale_(optimiser)
+        torch.nn.utils.clip_grad_norm_([*learning, *head.parameters()], 1.0)
+        scaler.step(optimiser)
+        scaler.update()
+        schedule.step()
+        yield Step(number / len(batches), loss / sum(len(e.words) for run in batch for e in run))
+    optimiser.zero_grad()
+    encoder.eval()
+
+
+def _loss(encoder: Encoder, head: Head, batch: Batch) -> torch.Tensor:
+    examples = [example for run in batch for example in run]
+    emissions = head(encoder([[example.words for example in run] for run in batch]))
+    allowed = torch.from_numpy(np.concatenate([example.allowed for example in examples]))
+    lengths = [len(example.words) for example in examples]
+    return head.crf(emissions, allowed=allowed, lengths=lengths, reduction="sum")
+
+
+def _epoch(
+    encoder: Encoder, documents: Sequence[Sequence[Example]], size: int, chance: random.Random
+) -> list[Batch]:
+    runs = []
+    for document in documents:
+        limit = chance.choice(CONTEXT_LIMITS) if encoder.pretrained else 0
+        runs += batching.passages(document, lambda example: len(example.words), limit)
+    chance.shuffle(runs)
+    sizes = [encoder.size([example.words for example in run]) for run in runs]
+    batches = [[runs[index] for index in batch] for batch in batching.by_length(sizes, size)]
+    chance.shuffle(batches)
+    return batches
+
+
+def _parts(example: Example) -> Iterator[Example]:
+    """The example in pieces of bounded length, each ending on a token that may be outside."""
+    words, allowed = example
+    start = 0
+    for index in range(LONGEST_EXAMPLE, len(words) - 1):
+        if index - start >= LONGEST_EXAMPLE and allowed[index, scheme.OUTSIDE]:
+            yield Example(words[start : index + 1], allowed[start : index + 1])
+            start = index + 1
+    yield Example(words[start:], allowed[start:])
