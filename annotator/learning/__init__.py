@@ -1,0 +1,1 @@
+"""The worker process, its schedule, and the model put to use."""

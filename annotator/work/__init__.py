@@ -1,0 +1,1 @@
+"""What people do: import, take sentences, answer, retrain and export."""

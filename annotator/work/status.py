@@ -1,0 +1,30 @@
+"""Where a project stands."""
+
+from typing import Any
+
+from annotator.project import Project
+from annotator.work.encoders import encoder_of
+from db import corpus, training
+
+
+def status(project: Project) -> dict[str, Any]:
+    """Sentences are counted as exports count them: once for each place where they occur."""
+    with project.db.read() as session:
+        settings = corpus.settings(session)
+        counts = corpus.occurrence_counts(session)
+        distinct = corpus.sentence_counts(session)
+        version = training.current_version(session)
+        job = training.last_job(session)
+        return {
+            "name": settings.name,
+            "language": settings.language,
+            "labels": list(corpus.label_names(session).values()),
+            "sentences": sum(counts.values()),
+            **{key: counts.get(key, 0) for key in ("finished", "partial", "skipped", "untouched")},
+            "distinct": sum(count for _, _, count in distinct),
+            "control": sum(count for control, _, count in distinct if control),
+            "encoder": encoder_of(settings),
+            "model_version": version and version.id,
+            "control_scores": version and version.scores,
+            "retrain": job and {"state": job.state, "progress": job.progress, "error": job.error},
+        }

@@ -1,0 +1,110 @@
+"""Queries on labels, sentences and answers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Row, and_, func, select, update
+from sqlalchemy.orm import Session
+
+from db.schema import Answer, Document, Import, Label, Occurrence, Sentence, Settings
+
+DONE = select(Import.id).where(Import.done).scalar_subquery()
+# The + stops SQLite from preferring the import's index to the queue's.
+VISIBLE = (Sentence.import_id + 0).in_(DONE)
+TRAINING = and_(~Sentence.control, Sentence.status.in_(["finished", "partial"]), VISIBLE)
+SCORED = and_(Sentence.control, Sentence.status == "finished", VISIBLE)
+POOL = and_(~Sentence.control, Sentence.status == "untouched", VISIBLE)
+
+_IN_FORCE = func.coalesce(Occurrence.answer_id, Sentence.answer_id)
+_STATUS = func.coalesce(Answer.status, "untouched")
+_ANSWERED = (
+    Sentence.text,
+    Sentence.tokens,
+    _STATUS.label("status"),
+    Answer.spans,
+    Answer.unsure,
+    Answer.label_set_version,
+)
+
+
+class Labelled(NamedTuple):
+    """How much there is to learn from. Any new or changed label changes it."""
+
+    sentences: int
+    last_answer_id: int
+
+
+def settings(session: Session) -> Settings:
+    return session.get_one(Settings, 1)
+
+
+def mark_changed(session: Session) -> None:
+    session.execute(update(Settings).values(revision=Settings.revision + 1))
+
+
+def labels(session: Session) -> Sequence[Label]:
+    visible = Label.import_id.is_(None) | Label.import_id.in_(DONE)
+    return session.scalars(select(Label).where(visible).order_by(Label.id)).all()
+
+
+def label_names(session: Session) -> dict[int, str]:
+    return {label.id: label.name for label in labels(session)}
+
+
+def labelled(session: Session, which: ColumnElement[bool] = TRAINING) -> Labelled:
+    query = select(func.count(), func.coalesce(func.max(Sentence.answer_id), 0)).where(which)
+    return Labelled(*session.execute(query).one())
+
+
+def answered(session: Session, which: ColumnElement[bool], order: Any, limit: int) -> Sequence[Row]:
+    """Distinct sentences, each with the answer in force."""
+    query = (
+        select(Sentence.answer_id, *_ANSWERED)
+        .join(Answer, Answer.id == Sentence.answer_id)
+        .where(which)
+    )
+    return session.execute(query.order_by(order).limit(limit)).all()
+
+
+def occurrences(session: Session, *, only: ColumnElement[bool] | None = None) -> Iterator[Row]:
+    """Every place a sentence occurs, in the order of import, with the answer in force there."""
+    query = (
+        select(Occurrence.document_id, Occurrence.start, Document.meta, *_ANSWERED)
+        .join_from(Occurrence, Sentence)
+        .join_from(Occurrence, Document)
+        .outerjoin(Answer, Answer.id == _IN_FORCE)
+        .where((Document.import_id + 0).in_(DONE), *([] if only is None else [only]))
+        .order_by(Occurrence.id)
+    )
+    yield from session.execute(query.execution_options(yield_per=2000))
+
+
+def occurrence_counts(session: Session) -> dict[str, int]:
+    query = (
+        select(_STATUS, func.count())
+        .join_from(Occurrence, Sentence)
+        .join_from(Occurrence, Document)
+        .outerjoin(Answer, Answer.id == _IN_FORCE)
+        .where(Document.import_id.in_(DONE))
+        .group_by(_STATUS)
+    )
+    return {status: count for status, count in session.execute(query)}
+
+
+def sentence_counts(session: Session) -> Sequence[Row]:
+    """Rows of control, status and the number of distinct sentences."""
+    kind = Sentence.control, Sentence.status
+    return session.execute(select(*kind, func.count()).where(VISIBLE).group_by(*kind)).all()
+
+
+def pool_after(session: Session, digest: int | None, limit: int) -> Sequence[Row]:
+    """Untouched sentences in shuffled order, from where an earlier call stopped."""
+    query = select(Sentence.id, Sentence.digest, Sentence.text, Sentence.tokens).where(POOL)
+    if digest is not None:
+        query = query.where(Sentence.digest > digest)
+    return session.execute(query.order_by(Sentence.digest).limit(limit)).all()
+
+
+def still_in_pool(session: Session, ids: Sequence[int]) -> set[int]:
+    query = select(Sentence.id, POOL).where(Sentence.id.in_(ids))
+    return {sentence_id for sentence_id, waiting in session.execute(query) if waiting}

@@ -1,0 +1,224 @@
+"""The first schema."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "imports",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("mode", sa.String(), nullable=False),
+        sa.Column("done", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_imports")),
+    )
+    op.create_table(
+        "jobs",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("trigger", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("sentences", sa.Integer(), nullable=False),
+        sa.Column("stage", sa.String(), nullable=False),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("seconds_left", sa.Double(), nullable=True),
+        sa.Column("losses", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("ended_at", sa.Double(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_jobs")),
+    )
+    op.create_index(
+        "ix_jobs_one_queued",
+        "jobs",
+        ["state"],
+        unique=True,
+        sqlite_where=sa.text("state = 'queued'"),
+    )
+    op.create_table(
+        "model_versions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("encoder", sa.String(), nullable=False),
+        sa.Column("folder", sa.String(), nullable=False),
+        sa.Column("encoder_folder", sa.String(), nullable=True),
+        sa.Column("anchor_folder", sa.String(), nullable=True),
+        sa.Column("label_ids", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("sentences", sa.Integer(), nullable=False),
+        sa.Column("last_answer_id", sa.Integer(), nullable=False),
+        sa.Column("scores", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_model_versions")),
+    )
+    op.create_table(
+        "settings",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("uuid", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("language", sa.String(), nullable=True),
+        sa.Column("encoder", sa.String(), nullable=True),
+        sa.Column("auto_retrain", sa.Boolean(), nullable=False),
+        sa.Column("label_set_version", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("encoder_revision", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_settings")),
+    )
+    op.create_table(
+        "users",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_users")),
+        sa.UniqueConstraint("name", name=op.f("uq_users_name")),
+    )
+    op.create_table(
+        "worker",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("heartbeat", sa.Double(), nullable=False),
+        sa.Column("device", sa.String(), nullable=True),
+        sa.Column("activity", sa.String(), nullable=True),
+        sa.Column("advice", sa.String(), nullable=True),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_worker")),
+    )
+    op.create_table(
+        "documents",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=False),
+        sa.Column("meta", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name=op.f("fk_documents_import_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_documents")),
+    )
+    op.create_index(op.f("ix_documents_import_id"), "documents", ["import_id"], unique=False)
+    op.create_table(
+        "labels",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("label_set_version", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name=op.f("fk_labels_import_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_labels")),
+        sa.UniqueConstraint("name", name=op.f("uq_labels_name")),
+    )
+    op.create_table(
+        "sentences",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=False),
+        sa.Column("digest", sa.Integer(), nullable=False),
+        sa.Column("control", sa.Boolean(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("answer_id", sa.Integer(), nullable=True),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("tokens", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name=op.f("fk_sentences_import_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_sentences")),
+    )
+    op.create_index(op.f("ix_sentences_answer_id"), "sentences", ["answer_id"], unique=False)
+    op.create_index(op.f("ix_sentences_digest"), "sentences", ["digest"], unique=False)
+    op.create_index(op.f("ix_sentences_import_id"), "sentences", ["import_id"], unique=False)
+    op.create_index(
+        "ix_sentences_queue",
+        "sentences",
+        ["control", "status", "digest", "import_id"],
+        unique=False,
+    )
+    op.create_table(
+        "answers",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.String(), nullable=True),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("document_id", sa.Integer(), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("end", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=True),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("unsure", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("shown", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("model_version", sa.Integer(), nullable=True),
+        sa.Column("label_set_version", sa.Integer(), nullable=False),
+        sa.Column("elapsed_ms", sa.Integer(), nullable=True),
+        sa.Column("replaces", sa.String(), nullable=True),
+        sa.Column("created_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["documents.id"], name=op.f("fk_answers_document_id")
+        ),
+        sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name=op.f("fk_answers_import_id")),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_answers_sentence_id")
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_answers_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_answers")),
+        sa.UniqueConstraint("key", name=op.f("uq_answers_key")),
+    )
+    op.create_index(op.f("ix_answers_document_id"), "answers", ["document_id"], unique=False)
+    op.create_index(op.f("ix_answers_import_id"), "answers", ["import_id"], unique=False)
+    op.create_index(op.f("ix_answers_sentence_id"), "answers", ["sentence_id"], unique=False)
+    op.create_table(
+        "leases",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("client", sa.String(), nullable=True),
+        sa.Column("reason", sa.String(), nullable=False),
+        sa.Column("expires_at", sa.Double(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_leases_sentence_id")
+        ),
+        sa.ForeignKeyConstraint(["user_id"], ["users.id"], name=op.f("fk_leases_user_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_leases")),
+        sa.UniqueConstraint("sentence_id", name=op.f("uq_leases_sentence_id")),
+    )
+    op.create_table(
+        "occurrences",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("document_id", sa.Integer(), nullable=False),
+        sa.Column("start", sa.Integer(), nullable=False),
+        sa.Column("answer_id", sa.Integer(), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["document_id"], ["documents.id"], name=op.f("fk_occurrences_document_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_occurrences_sentence_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_occurrences")),
+    )
+    op.create_index(
+        op.f("ix_occurrences_document_id"), "occurrences", ["document_id"], unique=False
+    )
+    op.create_index(
+        op.f("ix_occurrences_sentence_id"), "occurrences", ["sentence_id"], unique=False
+    )
+    op.create_table(
+        "suggestions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("model_version", sa.Integer(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("probability", sa.Double(), nullable=False),
+        sa.Column("tokens", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("marginals", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["model_version"], ["model_versions.id"], name=op.f("fk_suggestions_model_version")
+        ),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_suggestions_sentence_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_suggestions")),
+        sa.UniqueConstraint("sentence_id", name=op.f("uq_suggestions_sentence_id")),
+    )
+    refuse = "BEGIN SELECT RAISE(ABORT, 'answers are append-only'); END"
+    op.execute(f"CREATE TRIGGER answers_unchanged BEFORE UPDATE ON answers {refuse}")
+    # Only the leftovers of an import that never finished may go.
+    op.execute(
+        "CREATE TRIGGER answers_kept BEFORE DELETE ON answers WHEN NOT EXISTS "
+        f"(SELECT 1 FROM imports WHERE id = OLD.import_id AND NOT done) {refuse}"
+    )
