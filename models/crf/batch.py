@@ -8,6 +8,8 @@ import torch
 from numpy import ndarray
 from torch import Tensor
 
+from .lattice import kernel
+
 Span = tuple[int, int, Sequence[int]]
 """A sentence's index, the position of the span's first token, and the span's tags."""
 
@@ -59,24 +61,23 @@ class Batch:
         _check_shape("allowed", allowed, self.source.shape)
         if allowed.dtype not in (torch.bool, torch.uint8):
             raise ValueError(f"allowed must be boolean, got {allowed.dtype}")
-        return _host(allowed, torch.bool, self.time_first).reshape(-1, num_tags)
+        # A copy, as for tags: `backward` may read it after the caller has changed the tensor.
+        return _host(allowed, torch.bool, self.time_first).reshape(-1, num_tags).copy()
 
     def tags(self, tags: Tensor) -> ndarray:
         """The tag of each row, in range wherever the row is part of a sentence."""
         _check_shape("tags", tags, self.source.shape[:-1])
         if tags.is_floating_point():
             raise ValueError(f"tags must be integers, got {tags.dtype}")
-        rows = _host(tags, torch.int64, self.time_first).reshape(-1)
+        rows = _host(tags, torch.int64, self.time_first).flatten()
         num_tags = self.emissions.shape[1]
-        wrong = np.flatnonzero((rows < 0) | (rows >= num_tags))
-        if len(wrong):
-            sentences = np.searchsorted(self.starts, wrong, side="right") - 1
-            positions = wrong - self.starts[sentences]
-            for index in np.flatnonzero(positions < self.lengths[sentences])[:1]:
-                raise ValueError(
-                    f"tags must be from 0 to {num_tags - 1}, got {rows[wrong[index]]} "
-                    f"at position {positions[index]} of sentence {sentences[index]}"
-                )
+        sentence, position = _first_wrong_tag(rows, self.starts, self.lengths, num_tags)
+        if sentence >= 0:
+            raise ValueError(
+                f"tags must be from 0 to {num_tags - 1}, got "
+                f"{rows[self.starts[sentence] + position]} at position {position} "
+                f"of sentence {sentence}"
+            )
         return rows
 
     def spans(self, spans: Sequence[Span]) -> tuple[ndarray, ndarray, ndarray]:
@@ -104,15 +105,21 @@ class Batch:
         return [rows[start : start + length].tolist() for start, length in runs]
 
     def result(self, values: ndarray) -> Tensor:
-        """Values on the caller's device. They are narrowed first because MPS has no float64."""
-        return torch.from_numpy(np.asarray(values, self.emissions.dtype)).to(self.source.device)
+        return to_device_of(values, self.source)
 
     def like_emissions(self, rows: ndarray) -> Tensor:
         """Values for each row and tag, in the caller's layout."""
         shape = self.source.shape
         if self.time_first:
-            return self.result(rows.reshape(shape[1], shape[0], shape[2]).swapaxes(0, 1).copy())
+            return self.result(rows.reshape(shape[1], shape[0], shape[2]).swapaxes(0, 1))
         return self.result(rows.reshape(shape))
+
+
+def to_device_of(values: ndarray, tensor: Tensor) -> Tensor:
+    """Float32 unless `tensor` is float64; narrowed before the move, since MPS has no float64."""
+    dtype = np.float64 if tensor.dtype == torch.float64 else np.float32
+    result = torch.from_numpy(np.asarray(values, dtype, order="C"))
+    return result if tensor.is_cpu else result.to(tensor.device)
 
 
 def check_totals(totals: ndarray) -> None:
@@ -167,16 +174,41 @@ def _padded_runs(
     if mask is None:
         return starts, np.full(count, steps, np.int64)
     _check_shape("mask", mask, shape)
-    on = _host(mask, torch.bool, time_first)
-    if not on[:, 0].all():
+    sizes = np.empty(count, np.int64)
+    sentence, position = _measure(_host(mask, torch.bool, time_first), sizes)
+    if position == 0:
+        raise ValueError(f"mask must be on at the first step, but is off for sentence {sentence}")
+    if position > 0:
         raise ValueError(
-            f"mask must be on at the first step, but is off for sentence {on[:, 0].argmin()}"
+            f"mask must have no holes, but sentence {sentence} is off at position {position - 1} "
+            f"and on at {position}"
         )
-    resumes = on[:, 1:] > on[:, :-1]
-    if resumes.any():
-        sentence, position = np.argwhere(resumes)[0]
-        raise ValueError(
-            f"mask must have no holes, but sentence {sentence} is off at position {position} "
-            f"and on at {position + 1}"
-        )
-    return starts, on.sum(axis=1, dtype=np.int64)
+    return starts, sizes
+
+
+@kernel
+def _measure(mask: ndarray, lengths: ndarray) -> tuple[int, int]:
+    """Set the lengths. Returns the sentence and position of the mask's first fault, or -1s."""
+    for sentence in range(len(mask)):
+        if not mask[sentence, 0]:
+            return sentence, 0
+        length = 0
+        for position in range(mask.shape[1]):
+            if mask[sentence, position]:
+                if length < position:
+                    return sentence, position
+                length += 1
+        lengths[sentence] = length
+    return -1, -1
+
+
+@kernel
+def _first_wrong_tag(
+    tags: ndarray, starts: ndarray, lengths: ndarray, num_tags: int
+) -> tuple[int, int]:
+    """Its sentence and position, or -1s."""
+    for sentence in range(len(starts)):
+        for position in range(lengths[sentence]):
+            if not 0 <= tags[starts[sentence] + position] < num_tags:
+                return sentence, position
+    return -1, -1

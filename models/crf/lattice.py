@@ -1,21 +1,50 @@
-"""The form in which kernels see a sentence.
+"""The form in which kernels see a sentence: a table of float64 scores by step and state.
 
 A boundary state, numbered after the last tag, stands before the first token and after the last.
 Start and end scores are then ordinary links from and to it, and no recurrence has a special
-first or last step. Whatever is forbidden scores -inf.
+first or last step. Whatever is forbidden scores -inf, as do the states that pad a row to whole
+SIMD vectors.
 """
+
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numba import njit
 from numpy import ndarray
 
-kernel = njit(cache=True, nogil=True, error_model="numpy")
+from .lanes import LANES, put, spread
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+_SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_EDITION = zlib.crc32(__name__.encode() + _SOURCES)
+
+
+def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Compile on first use. Kernels are serial, since torch owns the threads."""
+    # Numba names its cache after the function. By itself it would not notice a change to a callee
+    # in another file, nor that the package now has another name.
+    function.__qualname__ += f"_{_EDITION:08x}"
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # Nowhere to write a cache.
+        return njit(**options)(function)
+
+
+inlined = njit(inline="always")
+"""For a helper that returns lanes, which should not pass through memory."""
 
 
 def link_table(start: ndarray, transitions: ndarray, end: ndarray) -> ndarray:
     """The score of every link (from, to) between states."""
     boundary = len(start)
-    links = np.full((boundary + 1, boundary + 1), -np.inf)
+    width = (boundary // LANES + 1) * LANES
+    links = np.full((width, width), -np.inf)
     links[:boundary, :boundary] = transitions
     links[boundary, :boundary] = start
     links[:boundary, boundary] = end
@@ -28,17 +57,29 @@ def link_parts(links: ndarray, boundary: int) -> tuple[ndarray, ndarray, ndarray
 
 
 @kernel
+def workspace(lengths: ndarray, links: ndarray) -> ndarray:
+    """Room for the longest sentence; reusing it keeps the work in the processor's cache."""
+    longest = 0
+    for length in lengths:
+        longest = max(longest, length)
+    return np.empty((longest + 2, len(links)))
+
+
+@kernel
 def load(emissions: ndarray, allowed: ndarray, start: int, length: int, lattice: ndarray) -> bool:
-    """Fill `length + 2` rows of the lattice; False if a score is NaN or +inf."""
+    """Fill `length + 2` rows of the lattice; False if an emission is NaN or +inf."""
     boundary = emissions.shape[1]
     for step in range(length + 2):
-        for state in range(lattice.shape[1]):
-            lattice[step, state] = -np.inf
+        for block in range(0, lattice.shape[1], LANES):
+            put(lattice, step, block, spread(-np.inf))
     lattice[0, boundary] = lattice[length + 1, boundary] = 0.0
     valid = True
     for position in range(length):
         for tag in range(boundary):
-            if len(allowed) == 0 or allowed[start + position, tag]:
-                lattice[position + 1, tag] = emissions[start + position, tag]
-                valid &= emissions[start + position, tag] < np.inf
+            lattice[position + 1, tag] = emissions[start + position, tag]
+            valid &= emissions[start + position, tag] < np.inf
+        if len(allowed):
+            for tag in range(boundary):
+                if not allowed[start + position, tag]:
+                    lattice[position + 1, tag] = -np.inf
     return valid

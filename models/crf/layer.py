@@ -94,6 +94,7 @@ class CRF(nn.Module):
             raise ValueError(f"give tags or allowed, got {'neither' if tags is None else 'both'}")
         batch = self._batch(emissions, mask, lengths)
         gold = batch.allowed(allowed) if tags is None else batch.tags(tags)
+        scale: float | None
         if reduction == "mean":
             scale = 1 / max(len(batch.lengths), 1)
         elif reduction == "token_mean":

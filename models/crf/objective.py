@@ -12,7 +12,7 @@ from numpy import ndarray
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
-from .batch import Batch, check_totals
+from .batch import Batch, check_totals, to_device_of
 from .lattice import link_parts
 from .paths import only_paths, path_scores
 from .sums import sweep
@@ -36,11 +36,12 @@ class Objective(NamedTuple):
 
     def evaluate(self, weights: ndarray | None) -> tuple[ndarray, Gradient]:
         """Each sentence's value and, given weights, the gradient of the weighted sum."""
+        rows = self.batch.emissions
         if weights is None:
             weights = np.zeros(len(self.batch.starts))
-            gradient = Gradient(np.empty((0, 0), self.batch.emissions.dtype), np.empty((0, 0)))
+            gradient = Gradient(np.empty((0, 0), rows.dtype), np.empty((0, 0)))
         else:
-            gradient = Gradient(np.zeros_like(self.batch.emissions), np.zeros_like(self.links))
+            gradient = Gradient(np.zeros(rows.shape, rows.dtype), np.zeros(self.links.shape))
         totals = self._log_sums(self.allowed, slice(None), weights, gradient)
         check_totals(totals)
         if self.gold is None:
@@ -82,7 +83,7 @@ class _Differentiable(torch.autograd.Function):
         eager = tracked and scale is not None
         weights = np.full(len(objective.batch.starts), scale) if eager else None
         values, gradient = objective.evaluate(weights)
-        ctx.objective, ctx.gradient = objective, gradient if eager else None
+        ctx.objective, ctx.scale, ctx.gradient = objective, scale, gradient if eager else None
         ctx.save_for_backward(*inputs)
         return objective.batch.result(values if scale is None else values.sum() * scale)
 
@@ -91,16 +92,20 @@ class _Differentiable(torch.autograd.Function):
     def backward(ctx: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         # Reading the saved inputs also makes autograd refuse any that changed in place.
         emissions, *parameters = ctx.saved_tensors
-        weights = upstream.numpy(force=True)
-        if ctx.gradient is None:
-            _, (rows, links) = ctx.objective.evaluate(weights.astype(np.float64))
-        else:
-            rows, links = (part * weights for part in ctx.gradient)
-        parts = zip(link_parts(links, emissions.shape[-1]), parameters, strict=True)
+        # The gradient is handed over, not copied; a second `backward` computes it again.
+        objective, gradient, ctx.gradient = ctx.objective, ctx.gradient, None
+        if gradient is None:
+            weights = np.empty(len(objective.batch.starts))
+            weights[:] = upstream.numpy(force=True)
+            _, gradient = objective.evaluate(weights if ctx.scale is None else weights * ctx.scale)
+        elif (factor := upstream.item()) != 1:
+            for part in gradient:
+                part *= factor
+        parts = link_parts(gradient.links, emissions.shape[-1])
         return (
             None,
             None,
             None,
-            ctx.objective.batch.like_emissions(rows),
-            *(torch.from_numpy(part.copy()).to(like.dtype).to(like.device) for part, like in parts),
+            objective.batch.like_emissions(gradient.emissions),
+            *map(to_device_of, parts, parameters),
         )

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy import ndarray
 
-from .lattice import kernel, load
+from .lanes import LANES, add, get, maximum, put, spread
+from .lattice import kernel, load, workspace
 
 
 @kernel
@@ -11,8 +12,34 @@ def viterbi(
     emissions: ndarray, allowed: ndarray, starts: ndarray, lengths: ndarray, links: ndarray
 ) -> tuple[ndarray, ndarray]:
     """The best tag of each row and the best score of each sentence."""
-    tags, scores = n_best(emissions, allowed, starts, lengths, links, 1)
-    return tags[0], scores[0]
+    boundary = emissions.shape[1]
+    tags = np.empty(len(emissions), np.int64)
+    scores = np.empty(len(starts))
+    best = workspace(lengths, links)
+    for sentence in range(len(starts)):
+        start, length = starts[sentence], lengths[sentence]
+        if not load(emissions, allowed, start, length, best):
+            scores[sentence] = np.nan
+            continue
+        for step in range(1, length + 2):
+            for block in range(0, len(links), LANES):
+                top = spread(-np.inf)
+                for before in range(boundary + 1):
+                    top = maximum(
+                        top, add(spread(best[step - 1, before]), get(links, before, block))
+                    )
+                put(best, step, block, add(top, get(best, step, block)))
+        scores[sentence] = best[length + 1, boundary]
+        # Finding the winners again along one path costs less than recording them for all states.
+        state = boundary
+        for step in range(length, 0, -1):
+            record, winner = -np.inf, 0
+            for before in range(boundary):
+                score = best[step, before] + links[before, state]
+                if score > record:
+                    record, winner = score, before
+            tags[start + step - 1] = state = winner
+    return tags, scores
 
 
 @kernel
@@ -25,9 +52,9 @@ def n_best(
     tags = np.empty((n, len(emissions)), np.int64)
     scores = np.full((n, len(starts)), np.nan)
     taken = np.empty(states, np.int64)
+    lattice = workspace(lengths, links)
     for sentence in range(len(starts)):
         start, length = starts[sentence], lengths[sentence]
-        lattice = np.empty((length + 2, states))
         if not load(emissions, allowed, start, length, lattice):
             continue
         best = np.full((length + 2, states, n), -np.inf)

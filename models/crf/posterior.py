@@ -11,7 +11,8 @@ from numpy import ndarray
 
 from .batch import Batch, check_totals
 from .lattice import kernel
-from .sums import predecessors, sweep
+from .log_space import predecessors
+from .sums import sweep
 
 
 class Posterior(NamedTuple):

@@ -1,31 +1,17 @@
 """Sums over all paths: the forward-backward algorithm.
 
-forward[t, j]  = exp(lattice[t, j]) * sum_i forward[t - 1, i] * exp(links[i, j])
-P(i at t - 1 | j at t) is proportional to forward[t - 1, i] * exp(links[i, j])
+    prefix[t, j] = exp(lattice[t, j]) * sum_i prefix[t - 1, i] * exp(links[i, j])
+    P(i at t - 1 | j at t) is proportional to prefix[t - 1, i] * exp(links[i, j])
+
+The backward pass hands each marginal down to its predecessors by the second line, so it handles
+probabilities only and needs no scaling of its own.
 """
 
 import numpy as np
 from numpy import ndarray
 
-from .lattice import kernel, load
-
-
-@kernel
-def predecessors(forward: ndarray, row: int, links: ndarray, state: int, out: ndarray) -> float:
-    """Write P(state at `row` | `state` after it) and return the log of its normaliser."""
-    top = -np.inf
-    for before in range(len(out)):
-        out[before] = forward[row, before] + links[before, state]
-        top = max(top, out[before])
-    if top == -np.inf:
-        return top
-    total = 0.0
-    for before in range(len(out)):
-        out[before] = np.exp(out[before] - top)
-        total += out[before]
-    for before in range(len(out)):
-        out[before] /= total
-    return top + np.log(total)
+from . import log_space, scaled
+from .lattice import kernel, load, workspace
 
 
 @kernel
@@ -40,36 +26,54 @@ def sweep(
     counts: ndarray,
     prefixes: ndarray,
 ) -> ndarray:
-    boundary = emissions.shape[1]
+    """log Z of each sentence: -inf if it has no path, NaN if its emissions are invalid.
+
+    Adds each sentence's marginals and expected link counts, times its weight, and writes its log
+    prefix sums. An output without rows is skipped, and the other two need `marginals`.
+    """
+    num_tags, width = emissions.shape[1], len(links)
+    states = num_tags + 1
+    top = -np.inf
+    for link in links.flat:
+        top = max(top, link)
+    factors, reversed_factors = np.empty((width, width)), np.empty((width, width))
+    for index in range(links.size):
+        factors.flat[index] = links.flat[index] - top
+    moderate = scaled.exponentiate(factors, width)
+    for before in range(width):
+        for state in range(width):
+            reversed_factors[state, before] = factors[before, state]
+
     totals = np.empty(len(starts))
-    shares = np.empty(boundary + 1)
+    lattice = workspace(lengths, links)
+    arrivals, posterior = np.empty(lattice.shape), np.empty(lattice.shape)
     for sentence in range(len(starts)):
-        start, length = starts[sentence], lengths[sentence]
-        forward = np.empty((length + 2, boundary + 1))
-        if not load(emissions, allowed, start, length, forward):
-            totals[sentence] = np.nan
+        start, length, weight = starts[sentence], lengths[sentence], weights[sentence]
+        steps = length + 2
+        total = totals[sentence] = np.nan
+        if not load(emissions, allowed, start, length, lattice):
             continue
-        for step in range(1, length + 2):
-            for state in range(boundary + 1):
-                if forward[step, state] > -np.inf:
-                    forward[step, state] += predecessors(forward, step - 1, links, state, shares)
-        totals[sentence] = forward[length + 1, boundary]
-        if totals[sentence] == -np.inf or not len(marginals):
+        if moderate:
+            total = scaled.forward(lattice, steps, states, factors, arrivals) + top * (steps - 1)
+        extreme = np.isnan(total)
+        if extreme:
+            load(emissions, allowed, start, length, lattice)
+            total = log_space.forward(lattice, steps, states, links)
+        totals[sentence] = total
+        if total == -np.inf or not len(marginals):
             continue
-        posterior = np.zeros((length + 2, boundary + 1))
-        posterior[length + 1, boundary] = weights[sentence]
-        for step in range(length + 1, 0, -1):
-            for state in range(boundary + 1):
-                if posterior[step, state] != 0:
-                    predecessors(forward, step - 1, links, state, shares)
-                    for before in range(boundary + 1):
-                        share = shares[before] * posterior[step, state]
-                        posterior[step - 1, before] += share
-                        if len(counts):
-                            counts[before, state] += share
+
+        if extreme:
+            log_space.backward(lattice, steps, states, links, weight, posterior, counts)
+        else:
+            scaled.backward(lattice, steps, states, reversed_factors, arrivals, posterior)
+            if len(counts):
+                scaled.count_links(lattice, steps, states, factors, arrivals, weight, counts)
         for position in range(length):
-            for tag in range(boundary):
-                marginals[start + position, tag] += posterior[position + 1, tag]
-                if len(prefixes):
-                    prefixes[start + position, tag] = forward[position + 1, tag]
+            for tag in range(num_tags):
+                marginals[start + position, tag] += weight * posterior[position + 1, tag]
+            if len(prefixes):
+                for tag in range(num_tags):
+                    prefix = lattice[position + 1, tag]
+                    prefixes[start + position, tag] = prefix if extreme else np.log(prefix)
     return totals
