@@ -88,7 +88,7 @@ def occurrence_counts(session: Session) -> dict[str, int]:
         .where(Document.import_id.in_(DONE))
         .group_by(_STATUS)
     )
-    return {status: count for status, count in session.execute(query)}
+    return dict(session.execute(query).all())
 
 
 def sentence_counts(session: Session) -> Sequence[Row]:

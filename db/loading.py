@@ -179,6 +179,9 @@ class Loader:
 def discard_unfinished(db: Database) -> None:
     """Remove what a failed or killed import left, a little at a time."""
     unfinished = select(Import.id).where(~Import.done)
+    with db.read() as session:
+        if session.scalar(unfinished) is None:
+            return
     documents = select(Document.id).where(Document.import_id.in_(unfinished))
     leftovers: list[tuple[type[Base], ColumnElement[bool]]] = [
         (Occurrence, Occurrence.document_id.in_(documents)),

@@ -165,7 +165,6 @@ class Suggestion(Base):
     model_version: Mapped[int] = mapped_column(ForeignKey("model_versions.id"))
     rank: Mapped[int]
     probability: Mapped[float]  # that the whole reading is right
-    tokens: Mapped[Rows]
     spans: Mapped[Rows]  # each followed by its confidence
     marginals: Mapped[Rows]  # for each token, [position, label id, probability] of its tags
 

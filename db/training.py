@@ -16,6 +16,12 @@ def current_version(session: Session) -> ModelVersion | None:
     return session.scalar(select(ModelVersion).order_by(ModelVersion.id.desc()).limit(1))
 
 
+def latest_scores(session: Session) -> dict[str, Any] | None:
+    """Scoring trails fitting by a moment, so these may be the previous version's."""
+    scored = select(ModelVersion.scores).where(ModelVersion.scores.is_not(None))
+    return session.scalar(scored.order_by(ModelVersion.id.desc()).limit(1))
+
+
 def notable_versions(session: Session, limit: int) -> Sequence[ModelVersion]:
     """Newest first: the one in use, each retrain, and the last one scored before each retrain."""
     newest = select(ModelVersion.id).order_by(ModelVersion.id.desc())

@@ -49,7 +49,7 @@ def describe(device: torch.device) -> str:
     if device.type == "cuda":
         name = torch.cuda.get_device_name(device)
     else:
-        name = "Apple GPU" if device.type == "mps" else f"CPU, {torch.get_num_threads()} threads"
+        name = "Apple GPU" if device.type == "mps" else "CPU"
     return f"{name}, {str(precision(device)).removeprefix('torch.')}"
 
 

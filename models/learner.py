@@ -46,16 +46,16 @@ class Learner:
 
     def fit(
         self, examples: Sequence[Example], labels: int, sample: Sequence[Words], seconds: float
-    ) -> bool:
+    ) -> int:
         """Refit to the examples, the most pressing first. `sample` is any text of the project.
 
-        Encoding stops after `seconds`. The result says whether a further fit would gain by it.
+        Encoding stops after `seconds`. Returns how many examples a further fit has yet to learn.
         """
         if self.anchor is None:
             self.habits = Habits(characters=in_characters(e.words for e in examples))
         if not self.encoder.pretrained:
             self._fit_all_weights(examples, labels)
-            return False
+            return 0
         examples = first_tokens(examples, FIT_TOKENS)
         found = self.cache.fetch((example.words for example in examples), seconds)
         features = [rows for rows in found if rows is not None]
@@ -70,7 +70,7 @@ class Learner:
         self.head = quick_fit(start, anchor, features, allowed, iterations=iterations)
         self._fitted = len(features)
         # A retrained head already knows the older answers.
-        return self.anchor is None and len(features) < len(examples)
+        return 0 if self.anchor else len(examples) - len(features)
 
     def _fit_all_weights(self, examples: Sequence[Example], labels: int) -> None:
         head = self.head or Head(self.encoder.width, labels).to(self.encoder.device)

@@ -128,7 +128,7 @@ def _loss(encoder: Encoder, head: Head, batch: Batch) -> torch.Tensor:
 def _epoch(
     encoder: Encoder, documents: Sequence[Sequence[Example]], size: int, chance: random.Random
 ) -> list[Batch]:
-    runs = []
+    runs: Batch = []
     for document in documents:
         limit = chance.choice(CONTEXT_LIMITS) if encoder.pretrained else 0
         runs += batching.passages(document, lambda example: len(example.words), limit)

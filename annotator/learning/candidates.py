@@ -36,7 +36,7 @@ class Window:
         self.candidates: dict[int, Candidate] = {}
         self._cursor: int | None = None
 
-    def sample(self) -> list[Sequence[str]]:
+    def sample(self) -> Sequence[Sequence[str]]:
         return [candidate.words for candidate in self.candidates.values()][:30]
 
     def sweep(self, count: int) -> int:
@@ -96,7 +96,6 @@ def _reading(tokens: list[Token], prediction: Prediction, label_ids: list[int]) 
     tags = [("O", None), *((position, id) for id in label_ids for position in scheme.POSITIONS)]
     return {
         "probability": float(np.exp(prediction.log_probability)),
-        "tokens": tokens,
         "spans": [
             [tokens[first][0], tokens[end - 1][1], label_ids[label], round(confidence, 4)]
             for first, end, label, confidence in prediction.entities

@@ -8,12 +8,13 @@ from annotator.errors import UserError
 from annotator.learning.tagging import TextTagger
 from annotator.text.spans import outermost
 from annotator.text.values import Document, Sentence
-from models.scoring import score
+from models.scoring import Spans, score
 
 
 def compare(pairs: Iterable[tuple[Sentence, Sentence]]) -> dict[str, Any]:
     """Scores from pairs of a gold sentence and the model's. Unsure stretches count for neither."""
-    gold, predicted = [], []
+    gold: list[Spans] = []
+    predicted: list[Spans] = []
     for right, found in pairs:
         for spans, scored in ((outermost(right.spans), gold), (found.spans, predicted)):
             scored.append(

@@ -56,8 +56,7 @@ class LiveModel:
     def fit(self, labelled: corpus.Labelled) -> bool:
         """A quick fit, if there is anything new to learn."""
         last = self.version
-        learnt = last is not None and (last.sentences, last.last_answer_id) == labelled
-        if not labelled.sentences or (learnt and not self._behind):
+        if not labelled.sentences or (last and (last.sentences, last.last_answer_id) == labelled):
             return False
         with self.project.db.read() as session:
             labelled = corpus.labelled(session)
@@ -68,7 +67,7 @@ class LiveModel:
         learner = self.learner
         if not self.window.candidates:
             self.window.sweep(3 * SWEEP_SENTENCES)
-        self._behind = learner.fit(recent, len(labels.ids), self.window.sample(), FIT_SECONDS)
+        left = learner.fit(recent, len(labels.ids), self.window.sample(), FIT_SECONDS)
         assert learner.head is not None
         tagger = Tagger(learner.encoder, learner.head, labels.names, learner.habits)
         changed = not learner.encoder.pretrained
@@ -80,11 +79,12 @@ class LiveModel:
             encoder_folder=folder if changed else last and last.encoder_folder,
             anchor_folder=last and last.anchor_folder,
             label_ids=labels.ids,
-            **labelled._asdict(),
+            sentences=labelled.sentences - left,
+            last_answer_id=labelled.last_answer_id,
         )
         with self.project.db.write() as session:
             session.add(version)
-        self.version = version
+        self.version, self._behind = version, left > 0
         versions.prune(self.project)
         return True
 

@@ -26,6 +26,7 @@ class Retraining:
     def __init__(self, project: Project, job_id: int) -> None:
         self.project = project
         self.job_id = job_id
+        self.encoder: str | None = None
         self._steps = self._run()
         self._losses: list[float] = []
         self._curve: list[list[float]] = []
@@ -47,7 +48,7 @@ class Retraining:
 
     def _run(self) -> Generator[Step | None, None, versions.Loaded]:
         with self.project.db.read() as session:
-            name = encoder_of(corpus.settings(session))
+            name = self.encoder = encoder_of(corpus.settings(session))
             labelled = corpus.labelled(session)
             labels = examples.LabelSet(session)
             documents = examples.all_documents(session, labels)

@@ -6,8 +6,10 @@ import os
 import signal
 import threading
 import time
-from multiprocessing.process import BaseProcess
+from contextlib import suppress
 from pathlib import Path
+
+from filelock import Timeout
 
 from annotator.project import Project
 from db import corpus, training
@@ -20,7 +22,6 @@ HEALTHY_SECONDS = 300
 class Supervisor:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.process: BaseProcess | None = None
         self._stopping = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
@@ -28,6 +29,10 @@ class Supervisor:
     def stop(self) -> None:
         self._stopping.set()
         self._thread.join()
+        # If the lock is taken, the job is being run by a `train` command, which goes on.
+        lock = self.project.lock("worker")
+        with suppress(Timeout), lock.acquire(timeout=0), self.project.db.write() as session:
+            training.end_jobs(session, ["running"], "interrupted")
 
     def _watch(self) -> None:
         crashes = 0
@@ -37,7 +42,6 @@ class Supervisor:
             context = multiprocessing.get_context("spawn")
             process = context.Process(target=_work, args=(self.project.folder,), daemon=True)
             process.start()
-            self.process = process
             while process.is_alive() and not self._stopping.is_set():
                 process.join(0.2)
             # It may be killed at any moment: nothing it writes counts until one commit.

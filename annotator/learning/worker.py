@@ -43,8 +43,7 @@ class Worker:
 
     def run(self, until: Callable[[], bool] = lambda: False) -> None:
         device = devices.describe(devices.best_device())
-        with self.project.db.write() as session:
-            training.end_jobs(session, ["running"], "interrupted")
+        self._interrupt()
         self._report(device=device, advice=devices.unused_gpu_advice(), activity=None, error=None)
         with self._heartbeat():
             while not until():
@@ -110,8 +109,8 @@ class Worker:
                 self.live = LiveModel.untrained(
                     self.project, name, hub.fresh_encoder(name, self._say)
                 )
-                if self.retraining:
-                    retrains.cancel(self.project)
+                if self.retraining and self.retraining.encoder not in (None, name):
+                    self._interrupt()
             self._tried = None
             self._report(error=None)
         except Exception as error:
@@ -177,6 +176,10 @@ class Worker:
                 pass
         finally:
             self._say(None)
+
+    def _interrupt(self) -> None:
+        with self.project.db.write() as session:
+            training.end_jobs(session, ["running"], "interrupted")
 
     def _say(self, activity: str | None) -> None:
         if activity != self._activity:

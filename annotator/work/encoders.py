@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from annotator.errors import UserError
+from annotator.home import Preferences
 from annotator.project import Project
 from db import corpus, schema
 
@@ -45,3 +46,13 @@ def choose_encoder(project: Project, given: str) -> None:
         settings = corpus.settings(session)
         settings.encoder = name
         settings.encoder_revision += 1
+
+
+def set_mirror(given: str) -> None:
+    """The hub to download from, for every project. Blank means huggingface.co."""
+    url = given.strip().rstrip("/")
+    if url and not url.startswith(("https://", "http://")):
+        raise UserError(f"A mirror's address starts with https://, and {url!r} does not.")
+    preferences = Preferences.load()
+    preferences.hub_mirror = url or None
+    preferences.save()

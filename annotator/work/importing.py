@@ -2,8 +2,10 @@
 
 import hashlib
 import heapq
+import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
@@ -57,23 +59,39 @@ def file_source(
     encoding: str | None = None,
     progress: Callable[[int], None] | None = None,
 ) -> Source:
-    format = format or formats.detect(path, encoding)
+    if format is None or not path.is_file():
+        format = formats.detect(path, encoding)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     documents = formats.read(path, format=format, encoding=encoding, progress=progress)
     return Source(path.name, f"{digest} {format} {encoding or ''}", documents, mode)
 
 
-def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]:
+def text_source(name: str, text: str, mode: Mode = "labels") -> Source:
+    """Pasted text, which is read just as a file would be."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / name
+        path.write_bytes(text.encode(errors="surrogatepass"))
+        source = file_source(path, mode, encoding="utf-8")
+        return replace(source, documents=list(source.documents))
+
+
+@contextmanager
+def exclusively(project: Project) -> Iterator[None]:
+    """Wait for any other import, and leave nothing half done before or after."""
     with project.lock("import"):
         discard_unfinished(project.db)
         try:
-            run = _Run(project)
-            summaries = [run.add(source) for source in sources]
-            run.finish()
-        except BaseException:
+            yield
+        finally:
             discard_unfinished(project.db)
-            raise
+
+
+def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]:
+    with exclusively(project):
+        run = _Run(project)
+        summaries = [run.add(source) for source in sources]
+        run.finish()
     return summaries
 
 
@@ -105,8 +123,6 @@ class _Run:
                 self.given_control.update(stored.sentence_ids)
             chosen = (pair for pair in stored.new if pair[0] % CONTROL_ONE_IN == 0)
             self.drawn = heapq.nsmallest(MOST_CONTROL, [*self.drawn, *chosen])
-        if not summary.sentences:
-            raise UserError(f"{source.name} holds no sentences.")
         return summary
 
     def _convert(

@@ -6,7 +6,6 @@ from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project
-from annotator.work.encoders import encoder_of
 from db import corpus, training
 from db.schema import Job
 
@@ -47,8 +46,8 @@ def threshold(session: Session, *, idle: bool = False) -> int:
     # A cancelled or failed job counts as a try, or it would start again at once.
     last = training.last_job(session, "running", "done", "failed", "cancelled")
     version = training.current_version(session)
-    changed = version and version.encoder != encoder_of(corpus.settings(session))
-    if last is None or changed or (last.state == "done" and version and not version.anchor_folder):
+    # After a change of encoder, the model in use has never been retrained.
+    if last is None or (last.state == "done" and version and not version.anchor_folder):
         return FIRST_SENTENCES
     return max(FIRST_SENTENCES, int(last.sentences * (IDLE_GROWTH if idle else GROWTH)) + 1)
 

@@ -203,7 +203,6 @@ def upgrade() -> None:
         sa.Column("model_version", sa.Integer(), nullable=False),
         sa.Column("rank", sa.Integer(), nullable=False),
         sa.Column("probability", sa.Double(), nullable=False),
-        sa.Column("tokens", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("marginals", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(

@@ -1,0 +1,1 @@
+"""The Gradio pages, the HTTP routes and the editor. Never imports torch."""

@@ -1,0 +1,96 @@
+"""Runs the app until Quit or Ctrl+C."""
+
+import os
+import signal
+import socket
+import sys
+import tempfile
+import threading
+import time
+import webbrowser
+from contextlib import ExitStack
+from pathlib import Path
+
+import uvicorn
+
+from annotator import home
+from annotator.errors import UserError
+from annotator.project import Project
+from annotator.web.desk import AlreadyOpen, Desk, claim
+from annotator.work import projects
+
+# Always the same, because a browser keeps unsent answers by address.
+DEFAULT_PORT = 7373
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+def serve(folder: Path | None, host: str, port: int | None, *, browser: bool) -> None:
+    if host not in LOOPBACK:
+        raise UserError(
+            f"Spanloop has no sign-in, so on {host} anyone nearby could read and change the "
+            "project. To work from another machine, forward the port over SSH: "
+            f"ssh -L {DEFAULT_PORT}:127.0.0.1:{DEFAULT_PORT} USER@SERVER"
+        )
+    folder = folder or projects.last_or_demo()
+    try:
+        with Project(folder) as project, ExitStack() as probe:
+            claim(project, probe)
+    except AlreadyOpen as running:
+        print(running)
+        if browser:
+            webbrowser.open(running.url)
+        return
+
+    port = port or DEFAULT_PORT
+    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with (
+        _listen(host, port) as listener,
+        tempfile.TemporaryDirectory(prefix="spanloop-") as scratch,
+    ):
+        desk = Desk(url, Path(scratch) / "downloads")
+        desk.downloads.mkdir()
+        try:
+            # The worker starts first, so that it loads its model while Gradio loads.
+            desk.open(folder)
+            # Gradio reads these as it is imported.
+            os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+            os.environ["GRADIO_TEMP_DIR"] = str(Path(scratch) / "uploads")
+            from annotator.web.app import build_app
+
+            config = uvicorn.Config(
+                build_app(desk), log_level="warning", timeout_graceful_shutdown=3
+            )
+            server = uvicorn.Server(config)
+            threading.Thread(target=_attend, args=(server, desk, browser), daemon=True).start()
+            server.run([listener])
+        except KeyboardInterrupt:
+            pass
+        finally:
+            desk.close()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise UserError(
+            f"Port {port} cannot be used ({os.strerror(error.errno or 0)}). If Spanloop is running "
+            "there, switch projects in its page; otherwise choose another port with --port."
+        ) from None
+    # Connections inherit this. Without it each reply waits 40 ms between its head and its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _attend(server: uvicorn.Server, desk: Desk, browser: bool) -> None:
+    while not server.started:
+        time.sleep(0.05)
+    print(f"Spanloop is running at {desk.url} (Quit in the page, or press Ctrl+C).")
+    print(f"This project is in {desk.project.folder}; new ones go in {home.folder()}", flush=True)
+    if browser:
+        # A text-mode browser would not return.
+        threading.Thread(target=webbrowser.open, args=(desk.url,), daemon=True).start()
+    desk.quitting.wait()
+    server.should_exit = True

@@ -1,0 +1,18 @@
+import { make, partsOf } from "./dom.js";
+import { call, openProject } from "./http.js";
+
+export async function mount(element) {
+  const parts = partsOf(element);
+  parts.quit.addEventListener("click", async () => {
+    // The editor adds what must finish first: sending the last answers.
+    const pending = [];
+    document.dispatchEvent(new CustomEvent("spanloop-quit", { detail: pending }));
+    await Promise.all(pending);
+    await call("quit", {}).catch(() => {});
+    const farewell = "Spanloop has stopped. You can close this tab.";
+    document.body.replaceChildren(make("p", "farewell", farewell));
+  });
+  const { name } = await openProject();
+  parts.project.textContent = name;
+  document.title = `${name} · Spanloop`;
+}

@@ -1,0 +1,6 @@
+export function mount(element, watch) {
+  watch("value", () => {
+    element.querySelector("a[download]")?.click();
+    if (element.querySelector("[data-reload]")) location.reload();
+  });
+}

@@ -1,0 +1,171 @@
+"""Hands out sentences, each leased to one caller and with the model's suggestions."""
+
+import time
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
+
+from annotator.project import Project
+from annotator.text import values
+from annotator.text.tokens import covered, split_at, tokens_of
+from db import corpus, queue, training
+from db.schema import Answer, Lease, Sentence, Suggestion
+
+LEASE_SECONDS = 300
+CONTROL_EVERY = 10
+REASONS = {
+    "control": "It measures the model, so it comes with no suggestions and is never trained on.",
+    "uncertain": "Chosen because the model was unsure of it.",
+    "random": "Chosen at random, for variety, while the model has no better pick.",
+    "aside": "It was skipped or left partly labelled.",
+}
+
+
+def next_sentences(
+    project: Project,
+    user_id: int,
+    count: int,
+    *,
+    client: str | None = None,
+    holding: Sequence[int] = (),
+    aside: bool = False,
+) -> dict[str, Any]:
+    """New sentences, and the latest word on those that a client says it is `holding`.
+
+    The client's other leases end. With `aside`, skipped sentences follow the untouched ones.
+    """
+    now = time.time()
+    with project.db.write() as session:
+
+        def lease(sentence_id: int, reason: str) -> Lease:
+            row = Lease(sentence_id=sentence_id, user_id=user_id, client=client, reason=reason)
+            row.expires_at = now + LEASE_SECONDS
+            session.add(row)
+            return row
+
+        dropped = (Lease.client == (client or "")) & Lease.sentence_id.not_in(holding)
+        session.execute(delete(Lease).where((Lease.expires_at < now) | dropped))
+        held = []
+        for sentence_id in dict.fromkeys(holding):
+            row = session.scalar(select(Lease).where(Lease.sentence_id == sentence_id))
+            if row is None and (reason := _reason_to_resume(session, sentence_id)):
+                held.append(lease(sentence_id, reason))
+            elif row is not None and row.client == client:
+                # Renewing only now and then spares most polls a write to disk.
+                if row.expires_at < now + LEASE_SECONDS - 30:
+                    row.expires_at = now + LEASE_SECONDS
+                held.append(row)
+        fresh: list[Lease] = []
+        while len(fresh) < count and (pick := _pick(session, aside)):
+            fresh.append(lease(*pick))
+    with project.db.read() as session:
+        names = corpus.label_names(session)
+        return {
+            "sentences": [_present(session, row, names) for row in fresh],
+            "held": [_present(session, row, names) for row in held],
+            "progress": _progress(session),
+            "model": _model(session),
+            "label_set_version": corpus.settings(session).label_set_version,
+        }
+
+
+def release_all(project: Project) -> None:
+    with project.db.write() as session:
+        session.execute(delete(Lease))
+
+
+def _pick(session: Session, aside: bool) -> tuple[int, str] | None:
+    untouched = Sentence.status == "untouched"
+    recent = queue.latest_served(session, CONTROL_EVERY)
+    control = queue.first_shuffled(session, Sentence.control.is_(True), untouched)
+    if control and len(recent) == CONTROL_EVERY and not any(recent[:-1]):
+        return control, "control"
+    if ranked := queue.best_ranked(session):
+        return ranked, "uncertain"
+    if shuffled := queue.first_shuffled(session, ~Sentence.control, untouched):
+        return shuffled, "random"
+    if control:
+        return control, "control"
+    if aside and (skipped := queue.longest_set_aside(session)):
+        return skipped, "control" if session.get_one(Sentence, skipped).control else "aside"
+    return None
+
+
+def _reason_to_resume(session: Session, sentence_id: int) -> str | None:
+    sentence = session.scalar(select(Sentence).where(Sentence.id == sentence_id, corpus.VISIBLE))
+    if sentence is None or sentence.status == "finished":
+        return None
+    if sentence.control:
+        return "control"
+    if sentence.status != "untouched":
+        return "aside"
+    ranked = session.scalar(select(Suggestion.id).where(Suggestion.sentence_id == sentence_id))
+    return "uncertain" if ranked else "random"
+
+
+def _present(session: Session, lease: Lease, names: Mapping[int, str]) -> dict[str, Any]:
+    sentence = session.get_one(Sentence, lease.sentence_id)
+    text = sentence.text
+    suggestion = None
+    if not sentence.control:
+        suggestion = session.scalar(select(Suggestion).where(Suggestion.sentence_id == sentence.id))
+    saved = session.get_one(Answer, sentence.answer_id).spans if sentence.answer_id else []
+    given = sentence.tokens and tuple((start, end) for start, end in sentence.tokens)
+    whole = tokens_of(values.Sentence(text, tokens=given or None))
+    tokens = split_at(whole, [(start, end) for start, end, _ in saved])
+    reply: dict[str, Any] = {
+        "id": sentence.id,
+        "text": text,
+        "tokens": [
+            {"text": text[start:end], "start": start, "end": end, "after": text[end:following]}
+            for (start, end), (following, _) in zip(tokens, [*tokens[1:], (0, 0)], strict=True)
+        ],
+        "control": sentence.control,
+        "reason": REASONS["control" if sentence.control else lease.reason],
+        "saved": [{"start": start, "end": end, "label": names[id]} for start, end, id in saved],
+        "spans": [],
+        "marginals": None,
+        "probability": None,
+        "model_version": None,
+    }
+    if suggestion is not None and len(suggestion.marginals) == len(whole):
+        reply["spans"] = [
+            {"start": start, "end": end, "label": names[id], "confidence": confidence}
+            for start, end, id, confidence in suggestion.spans
+        ]
+        rows = (suggestion.marginals[covered(whole, *token)[0]] for token in tokens)
+        reply["marginals"] = [
+            {position if id is None else f"{position}-{names[id]}": p for position, id, p in row}
+            for row in rows
+        ]
+        reply |= {"probability": suggestion.probability, "model_version": suggestion.model_version}
+    return reply
+
+
+def _progress(session: Session) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for _, status, count in corpus.sentence_counts(session):
+        counts[status] += count
+    return {
+        "total": counts.total(),
+        "finished": counts["finished"],
+        "untouched": counts["untouched"],
+        "aside": counts["skipped"] + counts["partial"],
+    }
+
+
+def _model(session: Session) -> dict[str, Any]:
+    version, worker = training.current_version(session), training.worker(session)
+    scores = training.latest_scores(session)
+    job = training.last_job(session, "running")
+    return {
+        "version": version and version.id,
+        "f1": scores and scores["f1"],
+        "interval": scores and scores["interval"],
+        "activity": worker.activity,
+        "error": worker.error,
+        "retrain": job and job.progress,
+    }
