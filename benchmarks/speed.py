@@ -28,7 +28,8 @@ from models import devices, scheme
 from models.encoders.transformer import TransformerEncoder
 from models.head import Head
 from models.tagger import Habits, Tagger
-from models.training import Example, recipe_for, train
+from models.targets import Example
+from models.training import recipe_for, train
 
 LABELS = ["PER", "ORG", "LOC", "MISC"]
 TAGS = scheme.tag_count(len(LABELS))

@@ -12,7 +12,8 @@ from models.encoders.base import Encoder, Words
 from models.head import Head
 from models.quickfit import quick_fit
 from models.tagger import Habits, Tagger
-from models.training import Example, Step
+from models.targets import Example
+from models.training import Step
 
 # A head gains little from more, and a fit stays near a second.
 FIT_TOKENS = 16_000
@@ -59,7 +60,7 @@ class Learner:
         examples = first_tokens(examples, FIT_TOKENS)
         found = self.cache.fetch((example.words for example in examples), seconds)
         features = [rows for rows in found if rows is not None]
-        allowed = [e.allowed for e, rows in zip(examples, found, strict=True) if rows is not None]
+        ready = [example for example, rows in zip(examples, found, strict=True) if rows is not None]
         if self.head is None:
             more = [rows for rows in self.cache.fetch(sample, seconds) if rows is not None]
             self.head = Head.standardised(torch.cat([*features, *more]), labels)
@@ -67,7 +68,7 @@ class Learner:
         anchor = self.anchor.with_labels(labels) if self.anchor else start.untrained()
         cold = self.anchor is None and len(features) > 1.5 * self._fitted
         iterations = COLD_ITERATIONS if cold else WARM_ITERATIONS
-        self.head = quick_fit(start, anchor, features, allowed, iterations=iterations)
+        self.head = quick_fit(start, anchor, features, ready, iterations=iterations)
         self._fitted = len(features)
         # A retrained head already knows the older answers.
         return 0 if self.anchor else len(examples) - len(features)
@@ -105,8 +106,7 @@ def retrain(
             )
             yield None
         head = Head.standardised(torch.cat(features), len(labels))
-        allowed = [example.allowed for example in sample]
-        head = quick_fit(head, head, features, allowed, iterations=30, stiffness=FIRST_STIFFNESS)
+        head = quick_fit(head, head, features, sample, iterations=30, stiffness=FIRST_STIFFNESS)
         del features
     encoder.prepare([example.words for example in examples])
     yield from training.train(encoder, head, documents, seed=seed)

@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.func import functional_call
 
 from models import scheme
 from models.head import Head
+from models.targets import Example, Targets
 
 # How firmly each parameter is held to the anchor's, against the summed loss.
 WEIGHT_STIFFNESS = 0.02
@@ -21,15 +20,14 @@ def quick_fit(
     start: Head,
     anchor: Head,
     features: Sequence[Tensor],
-    allowed: Sequence[NDArray[np.bool_]],
+    examples: Sequence[Example],
     *,
     iterations: int,
     stiffness: float = WEIGHT_STIFFNESS,
 ) -> Head:
     """A head fitted from `start`, under a Gaussian prior centred on `anchor`."""
-    lengths = [len(rows) for rows in features]
     inputs = torch.cat(list(features)).float().sub_(anchor.mean).mul_(anchor.scale)
-    mask = torch.from_numpy(np.concatenate(allowed))
+    targets = Targets(examples, len(anchor.bias))
     sharing = _sharing(anchor.labels).to(inputs.device)
     centres = {name: value.detach() for name, value in anchor.named_parameters()}
     spreads = dict.fromkeys(centres, CRF_STIFFNESS**-0.5)
@@ -49,13 +47,15 @@ def quick_fit(
         offsets.values(), max_iter=iterations, history_size=20, line_search_fn="strong_wolfe"
     )
 
+    def crf(*emissions: Tensor, **options: object) -> Tensor:
+        scores = {name: parameter(f"crf.{name}") for name, _ in anchor.crf.named_parameters()}
+        return functional_call(anchor.crf, scores, emissions, options)
+
     def objective() -> Tensor:
         optimiser.zero_grad()
         emissions = torch.nn.functional.linear(inputs, parameter("weight"), parameter("bias"))
-        scores = {name: parameter(f"crf.{name}") for name, _ in anchor.crf.named_parameters()}
-        options = {"allowed": mask, "lengths": lengths, "reduction": "sum"}
-        loss = functional_call(anchor.crf, scores, (emissions,), options)
-        loss = loss + sum(offset.square().sum() for offset in offsets.values()) / 2
+        prior = sum(offset.square().sum() for offset in offsets.values()) / 2
+        loss = targets.loss(crf, emissions) + prior
         loss.backward()
         return loss
 

@@ -21,10 +21,6 @@ def tag_names(labels: Sequence[str]) -> list[str]:
     return ["O", *(f"{position}-{label}" for label in labels for position in POSITIONS)]
 
 
-def label_tags(label: int) -> slice:
-    return slice(tag_count(label), tag_count(label + 1))
-
-
 def entity_tags(label: int, length: int) -> list[int]:
     positions = [SINGLE] if length == 1 else [BEGIN, *[INSIDE] * (length - 2), END]
     return [tag_count(label) + position for position in positions]

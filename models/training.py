@@ -7,23 +7,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from models import batching, devices, scheme
-from models.encoders.base import Encoder, Words
+from models.encoders.base import Encoder
 from models.head import Head
+from models.targets import Example, Targets
 
 # A longer sentence is cut for training, so that a step's memory is bounded.
 LONGEST_EXAMPLE = 400
 # Lone sentences are among them because the editor's suggestions are made without context.
 CONTEXT_LIMITS = (0, 60, 120, batching.PASSAGE_WORDS, batching.PASSAGE_WORDS)
-
-
-class Example(NamedTuple):
-    words: Words
-    allowed: NDArray[np.bool_]  # (tokens, tags)
 
 
 class Step(NamedTuple):
@@ -120,9 +114,7 @@ def train(
 def _loss(encoder: Encoder, head: Head, batch: Batch) -> torch.Tensor:
     examples = [example for run in batch for example in run]
     emissions = head(encoder([[example.words for example in run] for run in batch]))
-    allowed = torch.from_numpy(np.concatenate([example.allowed for example in examples]))
-    lengths = [len(example.words) for example in examples]
-    return head.crf(emissions, allowed=allowed, lengths=lengths, reduction="sum")
+    return Targets(examples, len(head.bias)).loss(head.crf, emissions)
 
 
 def _epoch(

@@ -1,5 +1,6 @@
 """What a model may learn from an answer."""
 
+from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from itertools import groupby
 
@@ -13,18 +14,16 @@ from annotator.text.values import Sentence
 from annotator.work.exporting import sentence_of
 from db import corpus, schema
 from models import scheme
-from models.training import Example
+from models.targets import Example
 
 
-def example_of(sentence: Sentence, labels: Sequence[str], offered: Sequence[bool]) -> Example:
-    """The tags allowed at each token. `offered` says which labels the author could choose."""
+def example_of(sentence: Sentence, labels: Sequence[str]) -> Example:
+    """The tags allowed at each token, of the `labels` that the answer's author could choose."""
     spans = outermost(sentence.spans)
     tokens = split_at(tokens_of(sentence), spans)
     allowed = np.ones((len(tokens), scheme.tag_count(len(labels))), dtype=bool)
     if sentence.status == "finished":
-        # An unmarked token is outside, unless it bears a label that was added later.
-        for label in np.flatnonzero(offered).tolist():
-            allowed[:, scheme.label_tags(label)] = False
+        allowed[:] = np.arange(allowed.shape[1]) == scheme.OUTSIDE
     doubts = [covered(tokens, start, end) for start, end in sentence.unsure]
     for span in spans:
         first, end = covered(tokens, span.start, span.end)
@@ -49,8 +48,9 @@ class LabelSet:
         self._versions = [row.label_set_version for row in rows]
 
     def example(self, row: Row) -> Example:
-        offered = [version <= row.label_set_version for version in self._versions]
-        return example_of(sentence_of(row, self.by_id), self.names, offered)
+        used = [self.ids.index(label) + 1 for _, _, label in row.spans]
+        offered = max([bisect_right(self._versions, row.label_set_version), *used])
+        return example_of(sentence_of(row, self.by_id), self.names[:offered])
 
 
 def recent_examples(session: Session, labels: LabelSet, count: int) -> list[Example]:

@@ -53,8 +53,7 @@ def serve(folder: Path | None, host: str, port: int | None, *, browser: bool) ->
         try:
             # The worker starts first, so that it loads its model while Gradio loads.
             desk.open(folder)
-            # Gradio reads these as it is imported.
-            os.environ["GRADIO_ANALYTICS_ENABLED"] = "False"
+            # Gradio's usual folder for uploads is shared with other users, and never emptied.
             os.environ["GRADIO_TEMP_DIR"] = str(Path(scratch) / "uploads")
             from annotator.web.app import build_app
 
