@@ -1,0 +1,68 @@
+import json
+import string
+from importlib.resources import files
+from itertools import count
+
+import pytest
+
+from annotator import demo
+from annotator.project import Project
+from annotator.work import answers
+from annotator.work.importing import import_sources, text_source
+from db.schema import LOCAL_USER
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("SPANLOOP_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture(scope="session")
+def gold():
+    """The English demo's sentences, all with their labels."""
+    return [demo.gold(line) for line in (files(demo) / "en.txt").read_text("utf-8").splitlines()]
+
+
+@pytest.fixture(scope="session")
+def tiny_bert(tmp_path_factory, gold):
+    """A real BERT, untrained and small, with a window of 64 pieces."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("bert")
+    letters = string.ascii_lowercase + string.digits
+    words = {word.lower() for sentence in gold for word in sentence.text.split() if word.isalpha()}
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *string.punctuation]
+    pieces = dict.fromkeys([*pieces, *(f"##{letter}" for letter in letters), *sorted(words)])
+    vocabulary = {piece: id for id, piece in enumerate(pieces)}
+    BertTokenizer(vocab=vocabulary, do_lower_case=False).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 48, "intermediate_size": 64, "max_position_embeddings": 64}
+    config = BertConfig(vocab_size=len(pieces), num_hidden_layers=2, num_attention_heads=2, **sizes)
+    BertModel(config).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture
+def project(tmp_path):
+    with Project.create(tmp_path / "project", labels=demo.LABELS) as project:
+        yield project
+
+
+def records(sentences):
+    rows = ({"text": s.text, "spans": [span._asdict() for span in s.spans]} for s in sentences)
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def add(project, sentences, mode="labels"):
+    return import_sources(project, [text_source("in.jsonl", records(sentences), mode)])
+
+
+_keys = count()
+
+
+def answer(project, sentence_id, spans=(), **fields):
+    spans = [dict(zip(("start", "end", "label"), span, strict=True)) for span in spans]
+    fields = {"key": f"key {next(_keys)}", "sentence_id": sentence_id, "spans": spans} | fields
+    return answers.submit(project, LOCAL_USER, answers.Submission(**fields))
