@@ -100,7 +100,7 @@ def test_suggestions_show_their_confidence_and_are_recorded(start, page, project
 
 
 def test_new_suggestions_reach_waiting_sentences_but_not_the_one_on_screen(start, page, project):
-    editor = start("Ana left", "Eli came")
+    editor = start("Ana went", "Eli came")
     suggest(project, 3 - editor.sentence_id(), 2)
     suggest(project, editor.sentence_id(), 2)
     expect(page.get_by_role("button", name="Show the model's")).to_be_visible()
@@ -110,7 +110,7 @@ def test_new_suggestions_reach_waiting_sentences_but_not_the_one_on_screen(start
 
 
 def test_skip_go_back_and_finish_the_pool(start, page, project):
-    editor = start("Ana left", "Eli came")
+    editor = start("Ana went", "Eli came")
     first = editor.text()
     keys(editor, "Enter", "s", "b", "b", "ArrowRight", "1", "Enter", "s")
     expect(page.get_by_text("finished: 1 sentence done and 1 set aside")).to_be_visible()

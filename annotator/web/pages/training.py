@@ -113,7 +113,7 @@ def build(desk: Desk, tab: gr.Tab) -> None:
 
     tab.parent.select(poll_if_shown, None, timer, show_progress="hidden")
     tab.select(current_settings, None, [automatic, encoder, mirror], show_progress="hidden")
-    gr.on([tab.select, timer.tick], refresh, shown, outputs, show_progress="hidden")
+    gr.on([tab.select, timer.tick], refresh, shown, outputs, show_progress="hidden", queue=False)
     for button, handler in ((retrain_button, retrain), (cancel_button, cancel)):
         button.click(explained(handler), None, box, show_progress="hidden")
     automatic.input(lambda on: retrains.set_automatic(desk.project, on), automatic)
