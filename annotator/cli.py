@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, since torch and Gradio take seconds."""
 
+import io
 import json
 import os
 import sys
@@ -250,6 +251,9 @@ def _score_line(scores: dict[str, Any]) -> str:
 def main() -> None:
     # Nothing leaves the machine but a model's download.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Redirected on Windows, the output's code page may have no Chinese.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         commands(prog_name="spanloop")
     except (UserError, OSError) as error:

@@ -12,8 +12,14 @@ def folder() -> Path:
     return Path(os.environ.get("SPANLOOP_HOME") or Path.home() / "Spanloop")
 
 
+def expanded(given: str | Path) -> Path:
+    """Path.expanduser would raise on the ~ of an unknown user."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def find(given: Path) -> Path:
     """A path as given or, if nothing is there, the project of that name made in the page."""
+    given = expanded(given)
     at_home = folder() / given
     return at_home if not given.exists() and at_home.is_dir() else given
 

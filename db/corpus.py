@@ -1,5 +1,6 @@
 """Queries on labels, sentences and answers."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,6 +12,9 @@ from db.schema import Answer, Document, Import, Label, Occurrence, Sentence, Set
 DONE = select(Import.id).where(Import.done).scalar_subquery()
 # The + stops SQLite from preferring the import's index to the queue's.
 VISIBLE = (Sentence.import_id + 0).in_(DONE)
+# True of every row, but it lets a query by status use the queue's index.
+ANY_KIND = Sentence.control.in_([False, True])
+CONTROL = and_(Sentence.control, VISIBLE)
 TRAINING = and_(~Sentence.control, Sentence.status.in_(["finished", "partial"]), VISIBLE)
 SCORED = and_(Sentence.control, Sentence.status == "finished", VISIBLE)
 POOL = and_(~Sentence.control, Sentence.status == "untouched", VISIBLE)
@@ -91,10 +95,14 @@ def occurrence_counts(session: Session) -> dict[str, int]:
     return dict(session.execute(query).all())
 
 
-def sentence_counts(session: Session) -> Sequence[Row]:
-    """Rows of control, status and the number of distinct sentences."""
-    kind = Sentence.control, Sentence.status
-    return session.execute(select(*kind, func.count()).where(VISIBLE).group_by(*kind)).all()
+def sentence_counts(session: Session) -> Counter[str]:
+    """Distinct sentences by status. The untouched ones, which may be millions, are not read."""
+    touched = Sentence.status.in_(["skipped", "partial", "finished"])
+    query = select(Sentence.status, func.count()).where(ANY_KIND, touched, VISIBLE)
+    counts = Counter(dict(session.execute(query.group_by(Sentence.status)).all()))
+    total = session.scalar(select(func.sum(Import.sentences)).where(Import.done)) or 0
+    counts["untouched"] = total - counts.total()
+    return counts
 
 
 def pool_after(session: Session, digest: int | None, limit: int) -> Sequence[Row]:
@@ -105,6 +113,7 @@ def pool_after(session: Session, digest: int | None, limit: int) -> Sequence[Row
     return session.execute(query.order_by(Sentence.digest).limit(limit)).all()
 
 
-def still_in_pool(session: Session, ids: Sequence[int]) -> set[int]:
-    query = select(Sentence.id, POOL).where(Sentence.id.in_(ids))
-    return {sentence_id for sentence_id, waiting in session.execute(query) if waiting}
+def among(session: Session, ids: Sequence[int], which: ColumnElement[bool]) -> set[int]:
+    # Selected and not filtered on, the condition cannot lure SQLite into scanning the pool.
+    query = select(Sentence.id, which).where(Sentence.id.in_(ids))
+    return {sentence_id for sentence_id, holds in session.execute(query) if holds}

@@ -5,16 +5,17 @@ import time
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, delete, exists, func, insert, select, update
 from sqlalchemy.orm import Session
 
 from db.database import Database
 from db.schema import LOCAL_USER, Answer, Base, Document, Import, Label, Occurrence, Sentence
 
 Values = dict[str, Any]
-# A file's answer only takes over a sentence that it says more about.
+# A file's answer takes over from one that says less, or from another file's that says as much.
 RANKS = {"untouched": 0, "skipped": 1, "partial": 2, "finished": 3}
 CHUNK = 2000
+_BY_PERSON = exists().where(Answer.id == Sentence.answer_id, Answer.import_id.is_(None))
 
 
 class NewSentence(NamedTuple):
@@ -89,8 +90,9 @@ class Loader:
                     "created_at": now,
                 }
             )
-            place["answer_id"] = answer_id
-            if RANKS[sentence.status] > RANKS[row["status"]]:
+            if sentence.status != "skipped":
+                place["answer_id"] = answer_id
+            if RANKS[sentence.status] >= RANKS[row["status"]] + row.get("by_person", False):
                 row |= {"status": sentence.status, "answer_id": answer_id}
                 if "digest" not in row:
                     self._sentence_changes[row["id"]] = row
@@ -101,18 +103,24 @@ class Loader:
             _insert(session, Occurrence, places)
         else:
             self._occurrence_changes += [place for place in places if "answer_id" in place]
+        grown = update(Import).where(Import.id == self._import_id)
+        session.execute(grown.values(sentences=Import.sentences + len(new)))
         ids = [row["id"] for row in rows.values()]
         return Stored(ids, [(row["digest"], row["id"]) for row in new])
 
     def finish(self, session: Session) -> None:
-        # Someone may have finished a sentence while the file was being read.
-        unfinished = update(Sentence).where(Sentence.status != "finished")
-        for statement, changes in (
-            (unfinished, list(self._sentence_changes.values())),
-            (update(Occurrence), self._occurrence_changes),
+        # Someone may have answered while the file was being read, and people outrank files.
+        sentences = update(Sentence).where(
+            Sentence.id == bindparam("row"), Sentence.answer_id.is_(bindparam("was"))
+        )
+        theirs = exists().where(Sentence.id == Occurrence.sentence_id, _BY_PERSON)
+        occurrences = update(Occurrence).where(Occurrence.id == bindparam("row"), ~theirs)
+        for statement, changes, keys in (
+            (sentences, self._sentence_changes.values(), ("was", "status", "answer_id")),
+            (occurrences, self._occurrence_changes, ("answer_id",)),
         ):
-            if changes:
-                session.execute(statement, changes, execution_options={"synchronize_session": None})
+            if values := [{"row": row["id"]} | {key: row[key] for key in keys} for row in changes]:
+                session.connection().execute(statement, values)
         session.execute(update(Import).values(done=True))
 
     def _sentence_rows(
@@ -122,14 +130,15 @@ class Loader:
         digests = {sentence.text: digest_of(sentence.text) for sentence in incoming}
         known: list[Row] = []
         values = list(digests.values())
-        query = select(Sentence.id, Sentence.status, Sentence.text)
+        query = select(Sentence.id, Sentence.status, Sentence.answer_id, _BY_PERSON, Sentence.text)
         for first in range(0, len(values), CHUNK):
             known += session.execute(
                 query.where(Sentence.digest.in_(values[first : first + CHUNK]))
             )
         rows = {
-            text: self._sentence_changes.get(id, {"id": id, "status": status})
-            for id, status, text in known
+            text: self._sentence_changes.get(id)
+            or {"id": id, "status": status, "was": answer_id, "by_person": by_person}
+            for id, status, answer_id, by_person, text in known
             if text in digests
         }
         new: list[Values] = []

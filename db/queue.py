@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sqlalchemy import ColumnElement, Row, func, select
 from sqlalchemy.orm import Session
 
-from db.corpus import POOL, VISIBLE
+from db.corpus import ANY_KIND, POOL, VISIBLE
 from db.schema import Answer, Lease, Sentence, Suggestion
 
 _FREE = Sentence.id.not_in(select(Lease.sentence_id))
@@ -14,7 +14,7 @@ _FREE = Sentence.id.not_in(select(Lease.sentence_id))
 
 def leased_for_suggestion(session: Session) -> Sequence[Row]:
     query = select(Sentence.id, Sentence.text, Sentence.tokens).join(Lease)
-    waiting = query.where(Lease.expires_at > time.time(), Sentence.status + "" != "finished")
+    waiting = query.where(Lease.expires_at > time.time(), Sentence.status != "finished")
     return session.execute(waiting.where(Lease.reason != "control").order_by(Lease.id)).all()
 
 
@@ -32,8 +32,9 @@ def first_shuffled(session: Session, *which: ColumnElement[bool]) -> int | None:
 
 
 def longest_set_aside(session: Session) -> int | None:
-    aside = Sentence.control.in_([False, True]), Sentence.status.in_(["skipped", "partial"])
-    query = select(Sentence.id).where(*aside, VISIBLE, _FREE).order_by(Sentence.answer_id)
+    aside = ANY_KIND, Sentence.status.in_(["skipped", "partial"])
+    touched = select(func.max(Answer.id)).where(Answer.sentence_id == Sentence.id)
+    query = select(Sentence.id).where(*aside, VISIBLE, _FREE).order_by(touched.scalar_subquery())
     return session.scalar(query.limit(1))
 
 

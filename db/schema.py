@@ -37,6 +37,7 @@ class Settings(Base):
     language: Mapped[str | None]
     encoder: Mapped[str | None]  # none: the language's default
     auto_retrain: Mapped[bool] = mapped_column(default=True)
+    draw_control: Mapped[bool] = mapped_column(default=True)  # until a control file comes
     label_set_version: Mapped[int] = mapped_column(default=0)
     # Goes up with every change to the corpus, so the worker has one number to watch.
     revision: Mapped[int] = mapped_column(default=0)
@@ -58,6 +59,7 @@ class Import(Base):
     name: Mapped[str]
     digest: Mapped[str]
     mode: Mapped[str]
+    sentences: Mapped[int] = mapped_column(default=0)  # those that were new to the project
     done: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[float] = mapped_column(default=time.time)
 
@@ -180,6 +182,7 @@ class Job(Base):
     trigger: Mapped[str]
     state: Mapped[str] = mapped_column(default="queued")
     sentences: Mapped[int]
+    last_answer_id: Mapped[int]
     stage: Mapped[str] = mapped_column(default="Waiting to start")
     progress: Mapped[float] = mapped_column(default=0.0)
     seconds_left: Mapped[float | None]

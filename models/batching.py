@@ -5,6 +5,8 @@ from typing import TypeVar
 
 import torch
 
+from models import devices
+
 T = TypeVar("T")
 
 # Past this, more context costs attention time and adds little.
@@ -52,8 +54,8 @@ class BatchLimit:
         while True:
             try:
                 return work(self.positions)
-            except torch.OutOfMemoryError:
-                if self.positions <= SMALLEST_BATCH:
+            except RuntimeError as error:
+                if not devices.is_gpu_full(error) or self.positions <= SMALLEST_BATCH:
                     raise
                 self.positions //= 2
             # Out here the exception no longer holds the failed batch's tensors.

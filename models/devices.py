@@ -1,5 +1,6 @@
 """Where the model runs, and at what precision."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -12,19 +13,25 @@ CUDA_WHEELS = "https://download.pytorch.org/whl/cu"
 
 @cache
 def best_device() -> torch.device:
-    if _cuda_works():
+    if torch.cuda.is_available() and _cuda_failure() is None:
         return torch.device("cuda")
     return torch.device("mps" if torch.backends.mps.is_available() else "cpu")
 
 
-def _cuda_works() -> bool:
-    if not torch.cuda.is_available():
-        return False
+@cache
+def _cuda_failure() -> RuntimeError | None:
+    """A build can see a card and still have no kernels for it, or no room on it."""
     try:
-        # A build can see a card and still have no kernels for it.
-        return bool(torch.ones(1, device="cuda").sum())
-    except RuntimeError:
-        return False
+        torch.ones(1, device="cuda").sum().item()
+    except RuntimeError as error:
+        return error
+    return None
+
+
+def is_gpu_full(error: BaseException) -> bool:
+    """Only CUDA's allocator raises the class meant for this; cuBLAS, cuDNN and MPS just say so."""
+    said = any(words in str(error) for words in ("out of memory", "_ALLOC_FAILED"))
+    return isinstance(error, torch.OutOfMemoryError) or (isinstance(error, RuntimeError) and said)
 
 
 @cache
@@ -56,8 +63,11 @@ def describe(device: torch.device) -> str:
 def unused_gpu_advice() -> str | None:
     """What to run if the machine has an NVIDIA card that this torch cannot use."""
     tool = shutil.which("nvidia-smi")
-    if tool is None or best_device().type == "cuda":
+    hidden = os.environ.get("CUDA_VISIBLE_DEVICES") in ("", "-1")
+    if tool is None or hidden or best_device().type == "cuda":
         return None
+    if torch.cuda.is_available() and is_gpu_full(_cuda_failure() or Exception()):
+        return "The GPU was full, so learning uses the CPU. Free its memory and start again."
     query = [tool, "--query-gpu=name,driver_version,compute_cap", "--format=csv,noheader"]
     try:
         reply = subprocess.run(query, capture_output=True, encoding="utf-8", timeout=10, check=True)
@@ -68,9 +78,11 @@ def unused_gpu_advice() -> str | None:
         return None
     build = "130" if modern else "126"
     version = torch.__version__.split("+")[0]
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    shell = " (in PowerShell, put & before it)" if " " in python and os.name == "nt" else ""
     return (
         f"This machine has a GPU ({name}), but the installed torch cannot use it. "
-        "Quit Spanloop, run this command and start again:\n"
-        f'"{sys.executable}" -m pip install torch=={version}+cu{build} '
+        f"Quit Spanloop, run this command{shell} and start again:\n"
+        f"{python} -m pip install torch=={version}+cu{build} "
         f"--index-url {CUDA_WHEELS}{build}"
     )

@@ -70,8 +70,7 @@ class Learner:
         iterations = COLD_ITERATIONS if cold else WARM_ITERATIONS
         self.head = quick_fit(start, anchor, features, ready, iterations=iterations)
         self._fitted = len(features)
-        # A retrained head already knows the older answers.
-        return 0 if self.anchor else len(examples) - len(features)
+        return len(examples) - len(features)
 
     def _fit_all_weights(self, examples: Sequence[Example], labels: int) -> None:
         head = self.head or Head(self.encoder.width, labels).to(self.encoder.device)

@@ -58,7 +58,6 @@ def load_head(folder: Path) -> tuple[Head, list[str], Habits]:
     return head, settings["labels"], Habits(**settings["habits"])
 
 
-def load_tagger(folder: Path, encoder_folder: Path | None = None) -> Tagger:
-    """A tagger on the CPU, from one folder or with its encoder in another."""
+def load_tagger(folder: Path) -> Tagger:
     head, labels, habits = load_head(folder)
-    return Tagger(load_encoder(encoder_folder or folder).eval(), head, labels, habits)
+    return Tagger(load_encoder(folder).eval(), head, labels, habits)

@@ -35,7 +35,7 @@ def test_answers_are_append_only(project, gold, change):
 
 def test_two_jobs_cannot_be_queued(project):
     with pytest.raises(IntegrityError), project.db.write() as session:
-        session.add_all(Job(trigger="button", sentences=1) for _ in range(2))
+        session.add_all(Job(trigger="button", sentences=1, last_answer_id=1) for _ in range(2))
 
 
 def test_a_newer_project_is_refused(project):

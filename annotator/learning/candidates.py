@@ -53,7 +53,7 @@ class Window:
         assert learner.head is not None
         with self.project.db.read() as session:
             leased = {row.id: _candidate(row) for row in queue.leased_for_suggestion(session)}
-            waiting = corpus.still_in_pool(session, list(self.candidates)) - leased.keys()
+            waiting = corpus.among(session, list(self.candidates), corpus.POOL) - leased.keys()
         # After a retrain everything is encoded anew, the most promising first.
         ids = sorted(waiting, key=lambda id: -(self.candidates[id].doubt or 0))
         self.candidates = {id: self.candidates[id] for id in ids}

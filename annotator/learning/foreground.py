@@ -1,6 +1,7 @@
 """A retrain asked for on the command line: run here, or followed while the app's worker runs it."""
 
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -9,8 +10,10 @@ from filelock import Timeout
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.work import retrains
-from db import training
+from db import corpus, training
 from db.schema import Job
+
+SCORE_SECONDS = 120
 
 
 def train(project: Project, show: Callable[[Job], None]) -> None:
@@ -21,12 +24,23 @@ def train(project: Project, show: Callable[[Job], None]) -> None:
             return session.get_one(Job, job_id)
 
     def ended() -> bool:
-        return read().state not in training.ACTIVE
+        with project.db.read() as session:
+            job, version = session.get_one(Job, job_id), training.current_version(session)
+            unscored = version and version.kind == "retrain" and not version.scores
+            # The app's worker scores the new version just after the job is done.
+            if (
+                job.state == "done"
+                and unscored
+                and corpus.labelled(session, corpus.SCORED).sentences
+            ):
+                return time.time() > (job.ended_at or 0) + SCORE_SECONDS or ran_here
+        return job.state not in training.ACTIVE
 
     def follow() -> None:
         while not stop.wait(0.3):
             show(read())
 
+    ran_here = False
     stop = threading.Event()
     follower = threading.Thread(target=follow, daemon=True)
     follower.start()
@@ -36,6 +50,7 @@ def train(project: Project, show: Callable[[Job], None]) -> None:
                 # Torch takes seconds to import, which a mere follower is spared.
                 from annotator.learning.worker import Worker
 
+                ran_here = True
                 Worker(project, automatic=False).run(until=ended)
     except KeyboardInterrupt:
         retrains.cancel(project)

@@ -1,5 +1,7 @@
 """The model that annotators see: fitted to each answer, suggesting, and scored."""
 
+from itertools import accumulate
+
 from sqlalchemy import update
 
 from annotator.learning import evaluation, examples, versions
@@ -10,7 +12,7 @@ from annotator.text.tokens import tokens_of
 from annotator.work.exporting import sentence_of
 from db import corpus, queue, schema
 from db.schema import ModelVersion
-from models import devices
+from models import cache, devices
 from models.encoders.base import Encoder
 from models.learner import Learner
 from models.tagger import Tagger
@@ -23,6 +25,8 @@ SWEEP_SENTENCES = 12
 # How far the sweep goes on after the last answer before the worker rests.
 SWEEP_AFTER_ANSWER = 300
 MOST_SCORED = 1000
+# Their features must all fit in the cache, beside the answers and the candidates.
+SCORED_CHARACTERS = cache.MOST_TOKENS * 2 // 3
 
 
 class LiveModel:
@@ -123,7 +127,8 @@ class LiveModel:
         with self.project.db.read() as session:
             names = corpus.label_names(session)
             rows = corpus.answered(session, corpus.SCORED, schema.Sentence.digest, MOST_SCORED)
-        gold = [sentence_of(row, names) for row in rows]
+        sizes = zip(rows, accumulate(len(row.text) for row in rows), strict=True)
+        gold = [sentence_of(row, names) for row, size in sizes if size <= SCORED_CHARACTERS]
         tokens = [tokens_of(s, characters=self.learner.habits.characters) for s in gold]
         words = [words_of(s.text, cut) for s, cut in zip(gold, tokens, strict=True)]
         found = self.learner.cache.fetch(words, 2 * SLICE_SECONDS)

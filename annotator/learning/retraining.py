@@ -53,7 +53,7 @@ class Retraining:
             labels = examples.LabelSet(session)
             documents = examples.all_documents(session, labels)
         assert name is not None  # there are labels, so there was an import
-        self._update(sentences=labelled.sentences)
+        self._update(**labelled._asdict())
         encoder = hub.fresh_encoder(name, lambda stage: self._update(stage=stage))
         self._update(stage="Preparing")
         tagger = yield from learner.retrain(

@@ -9,7 +9,9 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from filelock import Timeout
+from sqlalchemy.exc import OperationalError
 
 from annotator.project import Project
 from db import corpus, training
@@ -59,7 +61,8 @@ class Supervisor:
         cause = f"The learning process crashed (exit code {code})."
         if code == -9:
             cause = "The learning process was killed, most often because memory ran out."
-        with self.project.db.write() as session:
+        # The full disk that crashed the worker may refuse this write too.
+        with suppress(OperationalError), self.project.db.write() as session:
             training.end_jobs(session, training.ACTIVE if gave_up else ["running"], "failed", cause)
             if gave_up:
                 advice = f"{cause} It has stopped {MOST_CRASHES} times. Press Retrain to try again."
@@ -79,8 +82,8 @@ class Supervisor:
 def _work(folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the server's to handle
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    if hasattr(os, "nice"):
-        os.nice(10)
+    with suppress(psutil.AccessDenied):  # it is already lower
+        psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     # By name, so that the import rules can tell that the server itself loads no torch.
     worker = importlib.import_module("annotator.learning.worker")
     with Project(folder) as project, project.lock("worker"):

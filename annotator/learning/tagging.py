@@ -19,9 +19,14 @@ CHUNK_CHARACTERS = 24_000
 
 class TextTagger:
     def __init__(self, tagger: Tagger) -> None:
-        device = devices.best_device()
-        tagger.encoder.to(device).freeze()
-        tagger.head.to(device)
+        try:
+            tagger.encoder.to(devices.best_device())
+        except RuntimeError as error:
+            if not devices.is_gpu_full(error):
+                raise
+            tagger.encoder.cpu()
+        tagger.encoder.freeze()
+        tagger.head.to(tagger.encoder.device)
         self.tagger = tagger
 
     @classmethod

@@ -12,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from annotator.errors import UserError
 from annotator.learning import hub, versions
+from annotator.learning.failures import explain
 from annotator.learning.live import LiveModel
 from annotator.learning.retraining import Cancelled, Retraining
 from annotator.project import Project
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 HEARTBEAT_SECONDS = 2
 POLL_SECONDS = 0.1
 RETRY_SECONDS = 120
+SCHEDULE_SECONDS = 2
 
 
 class Worker:
@@ -38,7 +40,7 @@ class Worker:
         self._last_change = time.monotonic()
         self._labelled = self._control = corpus.Labelled(0, 0)
         self._tried: tuple[str | None, int] | None = None
-        self._retry_at = self._rest_until = 0.0
+        self._retry_at = self._rest_until = self._next_check = 0.0
         self._activity: str | None = None
 
     def run(self, until: Callable[[], bool] = lambda: False) -> None:
@@ -53,13 +55,7 @@ class Worker:
     def step(self) -> bool:
         """One round of whatever there is to do. False if there was nothing."""
         began = time.monotonic()
-        busy = False
-        if began >= self._rest_until:
-            try:
-                busy = self._follow_answers()
-            except Exception as error:
-                self._report(error=explain(error))
-                self._rest_until = time.monotonic() + 10
+        busy = began >= self._rest_until and self._guarded(self._follow_answers)
         # A retrain gets at least half the time, however fast the answers come.
         now = time.monotonic()
         deadline = now + min(now - began, 3)
@@ -68,6 +64,18 @@ class Worker:
             if time.monotonic() >= deadline:
                 break
         return busy
+
+    def _guarded(self, work: Callable[[], bool | None]) -> bool:
+        """A failure is reported, and quick fits rest a while before they try again."""
+        try:
+            return bool(work())
+        except Exception as error:
+            self._report(error=explain(error))
+            self._rest_until = time.monotonic() + 10
+            # A GPU that has failed stays failed for this process; the supervisor starts another.
+            if isinstance(error, torch.AcceleratorError) and self.automatic:
+                raise
+            return False
 
     def _follow_answers(self) -> bool:
         with self.project.db.read() as session:
@@ -80,7 +88,6 @@ class Worker:
                     self.live.corpus_changed()
             if not self.automatic and not queue.leased_for_suggestion(session):
                 return False
-            due = retrains.is_due(session, self._labelled.sentences, self._last_change)
         name = encoder_of(settings)
         self._load(name, settings.encoder_revision)
         if self.live is None:
@@ -92,8 +99,11 @@ class Worker:
             self._rest_until = 0
             self._report(error=None)
         # Suggestions and a score come first: they take seconds, and a retrain takes minutes.
-        if due and self.automatic and self.live.name == name and self.live.settled:
-            retrains.request(self.project, "schedule")
+        if self.automatic and self.live.name == name and self.live.settled:
+            now = time.monotonic()
+            if fitted or now >= self._next_check:
+                self._next_check = now + SCHEDULE_SECONDS
+                retrains.request_if_due(self.project, now - self._last_change)
         return fitted or suggested or scored
 
     def _load(self, name: str | None, revision: int) -> None:
@@ -137,17 +147,19 @@ class Worker:
         if self.retraining is None and not self._start_retrain():
             return False
         assert self.retraining is not None
+        loaded = None
         try:
             loaded = self.retraining.advance()
             if loaded is None:
                 return True
-            self._swap(loaded)
         except Cancelled:
             pass
         except Exception as error:
             with self.project.db.write() as session:
                 training.end_jobs(session, ["running"], "failed", explain(error))
         self.retraining = None
+        if loaded:
+            self._guarded(lambda: self._swap(loaded))
         torch.cuda.empty_cache()
         return False
 
@@ -162,10 +174,10 @@ class Worker:
         return job is not None
 
     def _swap(self, loaded: versions.Loaded) -> None:
-        live = LiveModel.resumed(self.project, loaded)
-        if self.live:
-            live.window = self.live.window
-        self.live = live
+        # Should the rest fail, the older model must not go on and supersede this one.
+        window, self.live = self.live and self.live.window, None
+        live = self.live = LiveModel.resumed(self.project, loaded)
+        live.window = window or live.window
         versions.prune(self.project)
         self._say("Scoring the retrained model")
         try:
@@ -208,19 +220,3 @@ class Worker:
         finally:
             stop.set()
             thread.join()
-
-
-def explain(error: Exception) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    if isinstance(error, torch.OutOfMemoryError):
-        return (
-            "The GPU ran out of memory, even with the smallest batch. Close other programs that "
-            "use it, or choose a smaller encoder, then press Retrain."
-        )
-    if isinstance(error, MemoryError) or "can't allocate memory" in str(error):
-        return "The machine ran out of memory. Close other programs, or choose a smaller encoder."
-    if isinstance(error, OSError) or "I/O error" in str(error):
-        return f"The model's files could not be written or read: {error}. Is the disk full?"
-    log.error("Learning failed", exc_info=error)
-    return f"Learning stopped on an unexpected error: {type(error).__name__}: {error}"

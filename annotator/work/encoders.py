@@ -1,9 +1,7 @@
 """Which encoder a project uses."""
 
-from pathlib import Path
-
 from annotator.errors import UserError
-from annotator.home import Preferences
+from annotator.home import Preferences, expanded
 from annotator.project import Project
 from db import corpus, schema
 
@@ -31,7 +29,7 @@ def encoder_name(given: str) -> str:
     name = given.strip()
     if name.lower() == BILSTM:
         return BILSTM
-    path = Path(name).expanduser()
+    path = expanded(name)
     if (path / "config.json").is_file():
         return str(path.resolve())
     if path.is_absolute() or name.startswith(".") or name.count("/") > 1 or "\\" in name:

@@ -18,7 +18,7 @@ from annotator.errors import UserError
 from annotator.project import Project, check_labels
 from annotator.text.language import guess_language
 from annotator.text.values import Document
-from db import corpus, schema
+from db import corpus, schema, training
 from db.loading import Loader, NewDocument, NewSentence, discard_unfinished
 
 Mode = Literal["labels", "text", "control"]
@@ -42,11 +42,14 @@ class Summary:
     sentences: int = 0
     finished: int = 0
     entities: Counter[str] = field(default_factory=Counter)
+    learnt: int = 0  # sentences of a control file that came too late to be control ones
 
     def __str__(self) -> str:
         if self.already_there:
             return f"{self.name}: already imported, so nothing was added."
         line = f"{self.name}: {self.sentences:,} sentences, {self.finished:,} of them finished."
+        if self.learnt:
+            line += f" The model has already learnt {self.learnt:,}, so they will not score it."
         counts = ", ".join(f"{name} {count:,}" for name, count in self.entities.most_common())
         return f"{line} {self.entities.total():,} entities: {counts}." if counts else line
 
@@ -119,10 +122,14 @@ class _Run:
             batch = [self._convert(document, source, row.id, summary) for document in documents]
             with self.db.write() as session:
                 stored = self.loader.add(session, batch)
-            if source.mode == "control":
-                self.given_control.update(stored.sentence_ids)
+                if source.mode == "control":
+                    learnt = _learnt(session, stored.sentence_ids)
+                    self.given_control |= {*stored.sentence_ids} - learnt
+                    summary.learnt += len(learnt)
             chosen = (pair for pair in stored.new if pair[0] % CONTROL_ONE_IN == 0)
             self.drawn = heapq.nsmallest(MOST_CONTROL, [*self.drawn, *chosen])
+        if source.mode == "control" and not summary.finished:
+            raise UserError(f"{source.name} has no labels, so the model cannot be scored on it.")
         return summary
 
     def _convert(
@@ -170,19 +177,24 @@ class _Run:
 
     def _mark_control(self, session: Session) -> None:
         sentence = schema.Sentence
-        files = select(schema.Import.id).where(schema.Import.mode == "control")
+        settings = corpus.settings(session)
         if self.given_control:
             # The lead's own file replaces the drawn sentences, which are free to train again.
-            if not session.scalar(files.where(schema.Import.done)):
+            if settings.draw_control:
                 session.execute(update(sentence).where(sentence.control).values(control=False))
+            settings.draw_control = False
             ids = list(self.given_control)
-        elif session.scalar(files):
-            return
         else:
-            room = MOST_CONTROL - corpus.labelled(session, sentence.control.is_(True)).sentences
-            ids = [id for _, id in self.drawn[:room]]
+            room = MOST_CONTROL - corpus.labelled(session, corpus.CONTROL).sentences
+            ids = [id for _, id in self.drawn[:room]] if settings.draw_control else []
         if ids:
             session.execute(update(sentence), [{"id": id, "control": True} for id in ids])
+
+
+def _learnt(session: Session, ids: Sequence[int]) -> set[int]:
+    if training.current_version(session) is None and training.last_job(session) is None:
+        return set()
+    return corpus.among(session, ids, corpus.TRAINING)
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -1,7 +1,6 @@
 """Hands out sentences, each leased to one caller and with the model's suggestions."""
 
 import time
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -146,9 +145,7 @@ def _present(session: Session, lease: Lease, names: Mapping[int, str]) -> dict[s
 
 
 def _progress(session: Session) -> dict[str, int]:
-    counts: Counter[str] = Counter()
-    for _, status, count in corpus.sentence_counts(session):
-        counts[status] += count
+    counts = corpus.sentence_counts(session)
     return {
         "total": counts.total(),
         "finished": counts["finished"],

@@ -1,31 +1,29 @@
 """Asking for a retrain, and when one starts by itself."""
 
-import time
-
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project
 from db import corpus, training
-from db.schema import Job
+from db.schema import Job, Sentence
 
 FIRST_SENTENCES = 30
-GROWTH = 1.5
+GROWTH = 0.5
 # When work has stopped, a retrain gets in nobody's way, so less is enough.
-IDLE_GROWTH = 1.05
+IDLE_GROWTH = 0.05
 IDLE_SECONDS = 180
 
 
 def request(project: Project, trigger: str) -> int:
     """The id of the queued job: a new one, or the one that was already waiting."""
     with project.db.write() as session:
-        sentences = corpus.labelled(session).sentences
-        if not sentences or not corpus.labels(session):
+        labelled = corpus.labelled(session)
+        if not labelled.sentences or not corpus.labels(session):
             raise UserError(
                 "There is nothing to learn from yet. Finish some sentences or import labelled "
                 "ones. Control sentences are kept for scoring and do not count."
             )
-        job = training.last_job(session, "queued") or Job(trigger=trigger, sentences=sentences)
+        job = training.last_job(session, "queued") or Job(trigger=trigger, **labelled._asdict())
         session.add(job)
     return job.id
 
@@ -41,18 +39,25 @@ def set_automatic(project: Project, on: bool) -> None:
         corpus.settings(session).auto_retrain = on
 
 
-def threshold(session: Session, *, idle: bool = False) -> int:
-    """How many labelled sentences start the next retrain."""
+def answers_until_due(session: Session, *, idle: bool = False) -> int:
+    """How many more new or corrected sentences start the next retrain."""
     # A cancelled or failed job counts as a try, or it would start again at once.
     last = training.last_job(session, "running", "done", "failed", "cancelled")
     version = training.current_version(session)
     # After a change of encoder, the model in use has never been retrained.
     if last is None or (last.state == "done" and version and not version.anchor_folder):
-        return FIRST_SENTENCES
-    return max(FIRST_SENTENCES, int(last.sentences * (IDLE_GROWTH if idle else GROWTH)) + 1)
+        return FIRST_SENTENCES - corpus.labelled(session).sentences
+    growth = int(last.sentences * (IDLE_GROWTH if idle else GROWTH)) + 1
+    since = corpus.TRAINING & (Sentence.answer_id > last.last_answer_id)
+    return max(growth, FIRST_SENTENCES - last.sentences) - corpus.labelled(session, since).sentences
 
 
-def is_due(session: Session, sentences: int, last_change: float) -> bool:
-    if not corpus.settings(session).auto_retrain or training.last_job(session, *training.ACTIVE):
-        return False
-    return sentences >= threshold(session, idle=time.monotonic() - last_change > IDLE_SECONDS)
+def request_if_due(project: Project, quiet_seconds: float) -> None:
+    with project.db.read() as session:
+        if not corpus.settings(session).auto_retrain or training.last_job(
+            session, *training.ACTIVE
+        ):
+            return
+        due = answers_until_due(session, idle=quiet_seconds > IDLE_SECONDS) <= 0
+    if due:
+        request(project, "schedule")

@@ -12,7 +12,6 @@ def status(project: Project) -> dict[str, Any]:
     with project.db.read() as session:
         settings = corpus.settings(session)
         counts = corpus.occurrence_counts(session)
-        distinct = corpus.sentence_counts(session)
         version = training.current_version(session)
         job = training.last_job(session)
         return {
@@ -21,8 +20,8 @@ def status(project: Project) -> dict[str, Any]:
             "labels": list(corpus.label_names(session).values()),
             "sentences": sum(counts.values()),
             **{key: counts.get(key, 0) for key in ("finished", "partial", "skipped", "untouched")},
-            "distinct": sum(count for _, _, count in distinct),
-            "control": sum(count for control, _, count in distinct if control),
+            "distinct": corpus.sentence_counts(session).total(),
+            "control": corpus.labelled(session, corpus.CONTROL).sentences,
             "encoder": encoder_of(settings),
             "model_version": version and version.id,
             "control_scores": version and version.scores,

@@ -84,6 +84,7 @@ def test_a_moved_project_resumes_with_its_retrained_model(worker, project, tmp_p
 
 def test_retrains_start_as_labels_grow_and_not_again_after_cancel(worker, project, gold):
     retrains.set_automatic(project, True)
+    retrains.request_if_due(project, 0)
     worker.step()
     assert read(project, training.last_job).state == "running"
     retrains.cancel(project)

@@ -5,7 +5,7 @@ from sqlalchemy import select, update
 
 from annotator.errors import UserError
 from annotator.text.values import Sentence
-from annotator.work import queue
+from annotator.work import queue, retrains
 from annotator.work.status import status
 from db.schema import LOCAL_USER, Answer, Lease
 from tests.conftest import add, answer
@@ -104,3 +104,23 @@ def test_tokens_spell_the_sentence_and_are_cut_at_saved_spans(one):
     [sentence] = take(one, 1, aside=True)
     assert [token["text"] for token in sentence["tokens"]] == ["Ana", "left", "Os", "lo"]
     assert "".join(t["text"] + t["after"] for t in sentence["tokens"]) == sentence["text"]
+
+
+def test_skipping_a_partial_sentence_moves_on_to_the_next(project):
+    add(project, [Sentence("one"), Sentence("two")], "text")
+    for id in (1, 2):
+        answer(project, id, status="partial")
+    answer(project, 1, status="skipped")
+    assert [sentence["id"] for sentence in take(project, 2, aside=True)] == [2, 1]
+
+
+def test_corrections_alone_start_a_retrain_once_work_stops(project, gold):
+    add(project, gold[:60])
+    first = retrains.request(project, "button")
+    retrains.cancel(project)
+    for id in range(1, 9):
+        answer(project, id)
+    for quiet, state in ((0, "cancelled"), (retrains.IDLE_SECONDS + 1, "queued")):
+        retrains.request_if_due(project, quiet)
+        assert status(project)["retrain"]["state"] == state
+    assert retrains.request(project, "button") == first + 1

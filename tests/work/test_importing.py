@@ -9,7 +9,7 @@ from annotator import formats
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.text.values import Sentence, Span
-from annotator.work import projects, queue
+from annotator.work import projects, queue, retrains
 from annotator.work.exporting import export
 from annotator.work.importing import MOST_CONTROL, file_source, import_sources, text_source
 from annotator.work.status import status
@@ -135,3 +135,28 @@ def test_a_failed_new_project_leaves_nothing(home):
     with pytest.raises(UserError, match="at least one label"):
         projects.create("A/B: notes", [], [text_source("text", "Ana left Oslo.")])
     assert list(home.iterdir()) == []
+
+
+def test_a_file_replaces_a_files_labels_but_never_a_persons(project):
+    add(project, numbered(2), "text")
+    answer(project, 1, [(0, 4, "PER")])
+    add(project, numbered(2))
+    assert [row["spans"][0]["label"] for row in exported(project)] == ["PER", "LOC"]
+    add(project, [replace(sentence, spans=(Span(0, 4, "ORG"),)) for sentence in numbered(2)])
+    with project.db.read() as session:
+        in_force = corpus.answered(session, corpus.VISIBLE, schema.Sentence.id, 9)
+    assert [row.spans[0][2] for row in in_force] == [1, 2]
+
+
+def test_learnt_sentences_cannot_become_control_ones(project):
+    add(project, numbered(100))
+    drawn = control_texts(project)
+    retrains.request(project, "button")
+    [summary] = add(project, numbered(105), "control")
+    assert f"already learnt {100 - len(drawn)}" in str(summary)
+    assert control_texts(project) == drawn | {sentence.text for sentence in numbered(5, 100)}
+
+
+def test_a_control_file_needs_labels(project):
+    with pytest.raises(UserError, match="has no labels"):
+        import_sources(project, [text_source("notes", "Ana left Oslo.", "control")])

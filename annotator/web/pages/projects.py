@@ -32,7 +32,7 @@ def build(desk: Desk, tab: gr.Tab) -> None:
             raise UserError("Choose a project, or type the path of its folder.")
         if choice in demo.NAMES:
             return switch(projects.demo_folder(choice))
-        return switch(home.find(Path(choice.strip()).expanduser()))
+        return switch(home.find(Path(choice.strip())))
 
     def listing() -> tuple[gr.Dropdown, str]:
         folders = projects.known()

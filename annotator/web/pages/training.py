@@ -125,8 +125,8 @@ def _status(session: Session, job: Job | None) -> str:
     alive = time.time() - worker.heartbeat < SILENT_SECONDS
     upcoming = "Retrains start only by the button"
     if corpus.settings(session).auto_retrain:
-        needed = retrains.threshold(session)
-        upcoming = f"The next retrain starts at {needed:,}" if needed > sentences else "Retrain due"
+        needed = retrains.answers_until_due(session)
+        upcoming = f"{needed:,} more until the next retrain" if needed > 0 else "Retrain due"
     tiles = [
         (
             "F1 on control sentences",

@@ -90,8 +90,8 @@ export class Feed {
   }
 
   async run() {
-    this.outbox.flush();
     while (!this.stopped) {
+      this.outbox.flush(); // a tab that has closed may have left answers
       const woken = new Promise((resolve) => (this.wake = resolve));
       try {
         await this.poll();
