@@ -119,8 +119,8 @@ def retraining(folder: Path, sentences: Sentences, device: torch.device) -> None
     head = Head(encoder.width, len(LABELS)).to(device)
     torch.nn.init.normal_(head.weight, std=0.02)
     outside = np.arange(TAGS) == scheme.OUTSIDE
-    encoder.prepare(sentences)
     recipe = replace(recipe_for(encoder, CORPUS_WORDS), epochs=1)
+    encoder.prepare(sentences, whole=recipe.whole)
 
     def ours(part: Sentences) -> None:
         documents = [[Example(words, np.tile(outside, (len(words), 1)))] for words in part]

@@ -19,8 +19,6 @@ from models.training import Step
 FIT_TOKENS = 16_000
 WARM_ITERATIONS = 15
 COLD_ITERATIONS = 60
-# A retrain starts from a loose fit: a tight one would leave the encoder nothing to learn from.
-FIRST_STIFFNESS = 1.0
 # An encoder with no pretraining takes a short run on all its weights instead.
 SCRATCH_TOKENS = 5_000
 
@@ -93,6 +91,7 @@ def retrain(
 ) -> Generator[Step | None, None, Tagger]:
     """Train a fresh encoder on everything. It yields None while it prepares, then each step."""
     examples = [example for document in documents for example in document]
+    recipe = training.recipe_for(encoder, sum(len(example.words) for example in examples))
     head = Head(encoder.width, len(labels)).to(encoder.device)
     if encoder.pretrained:
         # A random head's first gradients would damage the pretrained features.
@@ -105,10 +104,10 @@ def retrain(
             )
             yield None
         head = Head.standardised(torch.cat(features), len(labels))
-        head = quick_fit(head, head, features, sample, iterations=30, stiffness=FIRST_STIFFNESS)
+        head = quick_fit(head, head, features, sample, iterations=30, stiffness=recipe.stiffness)
         del features
-    encoder.prepare([example.words for example in examples])
-    yield from training.train(encoder, head, documents, seed=seed)
+    encoder.prepare([example.words for example in examples], whole=recipe.whole)
+    yield from training.train(encoder, head, documents, recipe, seed=seed)
     together = sum(len(document) for document in documents if len(document) > 1)
     habits = Habits(
         context=encoder.pretrained and together > len(examples) / 2,

@@ -3,7 +3,7 @@
 import math
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ from models.encoders.base import Encoder
 from models.head import Head
 from models.targets import Example, Targets
 
+# In words. Fixing the lower half saves a third of each step, which few labels cannot afford.
+LARGE_CORPUS = 50_000
 # A longer sentence is cut for training, so that a step's memory is bounded.
 LONGEST_EXAMPLE = 400
 # Lone sentences are among them because the editor's suggestions are made without context.
@@ -34,6 +36,9 @@ class Recipe:
     batch_size: int  # in the encoder's positions
     encoder_rate: float
     head_rate: float
+    whole: bool = True  # or only the encoder's upper half
+    # Of the head's first fit. It is loose: a tight one leaves the encoder nothing to learn from.
+    stiffness: float = 0.1
 
 
 def recipe_for(encoder: Encoder, words: int) -> Recipe:
@@ -41,9 +46,10 @@ def recipe_for(encoder: Encoder, words: int) -> Recipe:
     if encoder.pretrained:
         size = _clamp(words / 80, 200, 700)
         epochs = _clamp(600 / math.sqrt(words), 3, 8)
-        return Recipe(epochs, size, 4e-5 * math.sqrt(size / 200), 2e-3)
-    epochs = _clamp(5000 / math.sqrt(words), 12, 100)
-    return Recipe(epochs, _clamp(words / 20, 200, 1000), 6e-3, 6e-3)
+        recipe = Recipe(epochs, size, 4e-5 * math.sqrt(size / 200), 2e-3)
+        return replace(recipe, whole=False, stiffness=1.0) if words > LARGE_CORPUS else recipe
+    epochs = _clamp(2000 / math.sqrt(words), 12, 60)
+    return Recipe(epochs, _clamp(words / 10, 300, 1500), 1e-2, 1e-2)
 
 
 def _clamp(value: float, least: int, most: int) -> int:
@@ -54,8 +60,8 @@ def train(
     encoder: Encoder,
     head: Head,
     documents: Sequence[Sequence[Example]],
+    recipe: Recipe,
     *,
-    recipe: Recipe | None = None,
     seed: int = 0,
 ) -> Iterator[Step]:
     """Train in place, a step each time the caller asks, so that it can do other work between.
@@ -63,7 +69,6 @@ def train(
     A document is a run of neighbouring sentences. The encoder must have been prepared.
     """
     documents = [[part for example in run for part in _parts(example)] for run in documents]
-    recipe = recipe or recipe_for(encoder, sum(len(e.words) for run in documents for e in run))
     torch.manual_seed(seed)
     chance = random.Random(seed)
     batches = [

@@ -26,7 +26,8 @@ def train(project: Project, show: Callable[[Job], None]) -> None:
     def ended() -> bool:
         with project.db.read() as session:
             job, version = session.get_one(Job, job_id), training.current_version(session)
-            unscored = version and version.kind == "retrain" and not version.scores
+            control = corpus.labelled(session, corpus.SCORED).sentences
+            unscored = control and version and version.kind == "retrain" and not version.scores
             # The app's worker scores the new version just after the job is done.
             if (
                 job.state == "done"

@@ -31,8 +31,8 @@ class Encoder(nn.Module, ABC):
         """The positions that the passage takes in a batch."""
 
     @abstractmethod
-    def prepare(self, sentences: Sequence[Words]) -> None:
-        """Get ready to be trained on these sentences."""
+    def prepare(self, sentences: Sequence[Words], *, whole: bool = True) -> None:
+        """Get ready to be trained on these sentences. Unless `whole`, lower layers stay fixed."""
 
     @abstractmethod
     def save(self, folder: Path) -> None: ...

@@ -51,7 +51,7 @@ class BiLSTMEncoder(Encoder):
     def size(self, passage: Passage) -> int:
         return sum(map(len, passage))
 
-    def prepare(self, sentences: Sequence[Words]) -> None:
+    def prepare(self, sentences: Sequence[Words], *, whole: bool = True) -> None:
         """Add what is new to the vocabulary, keeping the rows already learnt."""
         counts = Counter(entry for words in sentences for views in _views(words) for entry in views)
         for entry in counts:

@@ -66,13 +66,13 @@ class TransformerEncoder(Encoder):
         pieces = sum(len(self._pieces(word)) for words in passage for word in words)
         return pieces + len(self._prefix) + len(passage) * len(self._suffix)
 
-    def prepare(self, sentences: Sequence[Words]) -> None:
-        """Fix the embeddings and the lower half, which saves a third of each step."""
+    def prepare(self, sentences: Sequence[Words], *, whole: bool = True) -> None:
+        """The embeddings always stay fixed: they are a third of the weights and gain nothing."""
         depth = self.model.config.num_hidden_layers
         stacks = (m for m in self.model.modules() if isinstance(m, nn.ModuleList))
         layers = next((stack for stack in stacks if len(stack) == depth), nn.ModuleList())
         embeddings = getattr(self.model, "embeddings", self.model.get_input_embeddings())
-        self._fixed = [embeddings, *layers[: depth // 2]]
+        self._fixed = [embeddings, *layers[: 0 if whole else depth // 2]]
         for module in self._fixed:
             module.requires_grad_(False)
 
