@@ -77,7 +77,8 @@ class Learner:
         chosen = first_tokens([*examples[:5], *older], SCRATCH_TOKENS)
         words = sum(len(example.words) for example in chosen)
         rate = 2e-3 if self.anchor else 1e-2
-        recipe = training.Recipe(min(10, max(1, SCRATCH_TOKENS // words)), 500, rate, rate)
+        epochs = min(10, max(1, SCRATCH_TOKENS // words))
+        recipe = training.Recipe(epochs, 500, rate, rate, swap_rate=training.SWAP_RATE)
         self.encoder.prepare([example.words for example in examples])
         runs = [[example] for example in chosen]
         seed = self._chance.getrandbits(32)

@@ -12,10 +12,12 @@ import torch
 from models import batching, devices, scheme
 from models.encoders.base import Encoder
 from models.head import Head
+from models.swapping import Swapper
 from models.targets import Example, Targets
 
 # In words. Fixing the lower half saves a third of each step, which few labels cannot afford.
 LARGE_CORPUS = 50_000
+SWAP_RATE = 0.3
 # A longer sentence is cut for training, so that a step's memory is bounded.
 LONGEST_EXAMPLE = 400
 # Lone sentences are among them because the editor's suggestions are made without context.
@@ -39,6 +41,7 @@ class Recipe:
     whole: bool = True  # or only the encoder's upper half
     # Of the head's first fit. It is loose: a tight one leaves the encoder nothing to learn from.
     stiffness: float = 0.1
+    swap_rate: float = 0.0  # the share of entities swapped for others in each pass
 
 
 def recipe_for(encoder: Encoder, words: int) -> Recipe:
@@ -48,8 +51,8 @@ def recipe_for(encoder: Encoder, words: int) -> Recipe:
         epochs = _clamp(600 / math.sqrt(words), 3, 8)
         recipe = Recipe(epochs, size, 4e-5 * math.sqrt(size / 200), 2e-3)
         return replace(recipe, whole=False, stiffness=1.0) if words > LARGE_CORPUS else recipe
-    epochs = _clamp(2000 / math.sqrt(words), 12, 60)
-    return Recipe(epochs, _clamp(words / 10, 300, 1500), 1e-2, 1e-2)
+    epochs = _clamp(2000 / math.sqrt(words), 18, 60)
+    return Recipe(epochs, _clamp(words / 10, 300, 1500), 1e-2, 1e-2, swap_rate=SWAP_RATE)
 
 
 def _clamp(value: float, least: int, most: int) -> int:
@@ -71,11 +74,11 @@ def train(
     documents = [[part for example in run for part in _parts(example)] for run in documents]
     torch.manual_seed(seed)
     chance = random.Random(seed)
-    batches = [
-        batch
-        for _ in range(recipe.epochs)
-        for batch in _epoch(encoder, documents, recipe.batch_size, chance)
-    ]
+    swapper = Swapper((example for run in documents for example in run), recipe.swap_rate, chance)
+    batches: list[Batch] = []
+    for _ in range(recipe.epochs):
+        varied = [list(map(swapper.vary, run)) for run in documents]
+        batches += _epoch(encoder, varied, recipe.batch_size, chance)
 
     learning = [parameter for parameter in encoder.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(

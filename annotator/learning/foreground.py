@@ -28,13 +28,9 @@ def train(project: Project, show: Callable[[Job], None]) -> None:
             job, version = session.get_one(Job, job_id), training.current_version(session)
             control = corpus.labelled(session, corpus.SCORED).sentences
             unscored = control and version and version.kind == "retrain" and not version.scores
-            # The app's worker scores the new version just after the job is done.
-            if (
-                job.state == "done"
-                and unscored
-                and corpus.labelled(session, corpus.SCORED).sentences
-            ):
-                return time.time() > (job.ended_at or 0) + SCORE_SECONDS or ran_here
+        # The app's worker scores the new version just after the job is done.
+        if job.state == "done" and unscored and not ran_here:
+            return time.time() > (job.ended_at or 0) + SCORE_SECONDS
         return job.state not in training.ACTIVE
 
     def follow() -> None:

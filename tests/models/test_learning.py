@@ -1,4 +1,5 @@
 import os
+import random
 import sys
 
 import numpy as np
@@ -15,6 +16,7 @@ from models.encoders import load_encoder
 from models.encoders.bilstm import BiLSTMEncoder
 from models.head import Head, Prediction
 from models.quickfit import quick_fit
+from models.swapping import Swapper
 from models.targets import Example, Targets
 
 LABELS = list(demo.LABELS)
@@ -112,6 +114,23 @@ def test_a_batch_that_does_not_fit_is_split(tiny_bert, examples, monkeypatch):
     encoder, recipe = load_encoder(tiny_bert), training.Recipe(1, 1000, 1e-4, 1e-3)
     list(training.train(encoder, Head(encoder.width, 4), [[e] for e in examples], recipe=recipe))
     assert encoder.limit.positions < 256 and sum(sizes) >= len(examples)
+
+
+def test_swapping_keeps_labels_and_surroundings(examples):
+    def parts(example):
+        tags = example.allowed.argmax(axis=1).tolist()
+        outside = [word for word, tag in zip(example.words, tags, strict=True) if not tag]
+        return outside, [(label, *example.words[a:b]) for a, b, label in scheme.entities(tags)]
+
+    swapper = Swapper(examples, 1.0, random.Random(0))
+    before, after = list(map(parts, examples)), [parts(swapper.vary(e)) for e in examples]
+    known = {mention for _, mentions in before for mention in mentions}
+    assert before != after
+    for (outside, old), (still_outside, new) in zip(before, after, strict=True):
+        assert outside == still_outside and known.issuperset(new)
+        assert [mention[0] for mention in old] == [mention[0] for mention in new]
+    unsure = examples[0]._replace(allowed=np.ones_like(examples[0].allowed))
+    assert swapper.vary(unsure) is unsure
 
 
 def test_a_long_example_is_cut_outside_its_entities():
