@@ -52,7 +52,8 @@ def sample(corpus: Path | None, count: int) -> Sentences:
     if corpus:
         blocks = corpus.read_text("utf-8").split("\n\n")
         words = [[line.split()[0] for line in b.splitlines() if line.strip()] for b in blocks]
-        return chance.choices([w for w in words if w and w != ["-DOCSTART-"]], k=count)
+        sentences = [sentence for sentence in words if sentence not in ([], ["-DOCSTART-"])]
+        return chance.sample(sentences, min(count, len(sentences)))
 
     def word() -> str:
         return "".join(chance.choices(SYLLABLES, k=chance.choice([1, 1, 1, 1, 2, 3])))
@@ -96,7 +97,7 @@ def tagging(folder: Path, sentences: Sentences, device: torch.device) -> None:
     def theirs(part: Sentences, size: int) -> float:
         return timed(lambda: pipeline([" ".join(words) for words in part], batch_size=size), device)
 
-    trial = sentences[: len(sentences) // 6]
+    trial = sentences[: len(sentences) // 12]
     ours(trial), theirs(trial[:8], 8)
     sizes = (8, 32, 64, 128, 256) if device.type == "cuda" else (1, 2, 4, 8, 32)
     best = min(sizes, key=lambda size: theirs(trial, size))
@@ -166,7 +167,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folder = options.encoder or random_bert(Path(scratch))
         if options.only in (None, "tagging"):
-            tagging(folder, sample(options.corpus, 384 * scale), device)
+            tagging(folder, sample(options.corpus, 1000 * scale), device)
         if options.only in (None, "retraining"):
             retraining(folder, sample(options.corpus, 256 * scale), device)
 

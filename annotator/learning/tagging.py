@@ -14,7 +14,7 @@ from models.head import Prediction
 from models.tagger import Tagger, load_tagger
 
 # Enough sentences to sort into batches of like length, few enough to keep memory flat.
-CHUNK_CHARACTERS = 24_000
+CHUNK_CHARACTERS = 80_000
 
 
 class TextTagger:

@@ -32,7 +32,7 @@ def _token_pattern(first: str, inner: str) -> regex.Pattern[str]:
         | (?:https?://|www\.)[!#-&*-;=?-Z_a-z~]*[A-Za-z0-9/]
         | [A-Za-z0-9][A-Za-z0-9_.+-]{{0,63}}+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+
         | [A-Za-z](?:\.[A-Za-z](?!{inner}))+\.?             # U.S.
-        | (?:{_SHORTENED})\.
+        | (?:{_SHORTENED})\.(?!$)                           # a last full stop is the sentence's
         | [A-HJ-Z]\.(?=[ ][A-Z])                            # an initial
         | [A-Za-z]{{2,6}}(?=[nN]['’][tT](?!{inner}))        # do|n't
         | {clitic}

@@ -56,7 +56,7 @@ class Encoder(nn.Module, ABC):
         """Features of each sentence, in order, computed in batches with little padding."""
         self.eval()
         sizes = [self.size(passage) for passage in passages]
-        waste = 0.04 if self.device.type == "cpu" else 1.0
+        waste = 0.015 if self.device.type == "cpu" else 1.0
 
         def encode(budget: int) -> list[Tensor]:
             found: dict[int, list[Tensor]] = {}

@@ -88,6 +88,9 @@ class TransformerEncoder(Encoder):
         for module in self.model.modules():
             if isinstance(module, nn.Linear):
                 module.to(devices.precision(self.device))
+                if module.weight.dtype == torch.float32:
+                    # The product is a little quicker with the weights stored the other way round.
+                    module.weight.data = module.weight.data.T.contiguous().T
 
     def forward(self, passages: Sequence[Passage]) -> Tensor:
         rows: list[list[int]] = []

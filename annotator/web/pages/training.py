@@ -2,6 +2,7 @@
 
 import time
 from html import escape
+from itertools import zip_longest
 from typing import Any
 
 import gradio as gr
@@ -42,7 +43,7 @@ def build(desk: Desk, tab: gr.Tab) -> None:
             name = encoders.encoder_of(settings)
         return settings.auto_retrain, name, Preferences.load().hub_mirror or ""
 
-    def refresh(shown: list[Any] | None) -> list[Any]:
+    def refresh(shown: str | None) -> list[Any]:
         with desk.project.db.read() as session:
             job = training.last_job(session, "running") or training.last_job(session)
             state: list[Any] = [
@@ -59,8 +60,12 @@ def build(desk: Desk, tab: gr.Tab) -> None:
             state[3],
         ]
         # Redrawing what has not changed would flicker, and lose the table's scroll position.
-        pairs = zip(updates, state, shown or [None] * len(state), strict=True)
-        return [*(update if new != old else gr.skip() for update, new, old in pairs), state]
+        marks = [str(hash(repr(part))) for part in state]
+        pairs = zip_longest(updates, marks, (shown or "").split())
+        return [
+            *(update if new != old else gr.skip() for update, new, old in pairs),
+            " ".join(marks),
+        ]
 
     status = gr.HTML(elem_id="training-status", apply_default_css=False)
     with gr.Row(elem_classes="controls"):
@@ -102,7 +107,8 @@ def build(desk: Desk, tab: gr.Tab) -> None:
         save_button = gr.Button("Use this encoder")
     on_click(save_button, choose, [encoder, mirror], widgets.message_box())
 
-    shown = gr.State()
+    # gr.State would hold a connection open for each page, and so hold up Quit.
+    shown = gr.Textbox(visible=False)
     outputs = [status, cancel_button, loss, table, shown]
     # Only this tab polls, so that the editor has the page to itself.
     timer = gr.Timer(1, active=False)
