@@ -4,9 +4,10 @@ import random
 from collections.abc import Generator, Iterable, Sequence
 from itertools import accumulate
 
+import numpy as np
 import torch
 
-from models import training
+from models import scheme, training
 from models.cache import FeatureCache
 from models.encoders.base import Encoder, Words
 from models.head import Head
@@ -69,6 +70,13 @@ class Learner:
         self.head = quick_fit(start, anchor, features, ready, iterations=iterations)
         self._fitted = len(features)
         return len(examples) - len(features)
+
+    def warm_up(self, sample: Sequence[Words]) -> None:
+        """Do ahead what the first fit would wait for: encoding, and compiling the CRF."""
+        self.cache.fetch(sample)
+        head, features = Head(1, 1), [torch.ones(1, 1)]
+        outside = Example([""], np.arange(len(head.bias))[None] == scheme.OUTSIDE)
+        quick_fit(head, head, features, [outside], iterations=1).predict(features)
 
     def _fit_all_weights(self, examples: Sequence[Example], labels: int) -> None:
         head = self.head or Head(self.encoder.width, labels).to(self.encoder.device)

@@ -60,6 +60,8 @@ class LiveModel:
     def fit(self, labelled: corpus.Labelled) -> bool:
         """A quick fit, if there is anything new to learn."""
         last = self.version
+        if not self.window.candidates and last is None and self.window.sweep(3 * SWEEP_SENTENCES):
+            self.learner.warm_up(self.window.sample())
         if not labelled.sentences or (last and (last.sentences, last.last_answer_id) == labelled):
             return False
         with self.project.db.read() as session:
@@ -69,8 +71,6 @@ class LiveModel:
         if not labels.ids or not recent:
             return False
         learner = self.learner
-        if not self.window.candidates:
-            self.window.sweep(3 * SWEEP_SENTENCES)
         left = learner.fit(recent, len(labels.ids), self.window.sample(), FIT_SECONDS)
         assert learner.head is not None
         tagger = Tagger(learner.encoder, learner.head, labels.names, learner.habits)
