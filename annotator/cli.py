@@ -15,7 +15,6 @@ from annotator import home
 from annotator.errors import UserError
 
 if TYPE_CHECKING:
-    from annotator.formats import Written
     from annotator.learning.tagging import TextTagger
     from annotator.project import Project
 
@@ -102,7 +101,7 @@ def export(folder: Path, file: Path, **options: Any) -> None:
         written = export(
             project, file, watch=lambda rows: _bar("Exporting", rows, unit=" sentences"), **options
         )
-    _echo_written(written, file)
+    click.echo(f"Wrote {file}: {written}")
 
 
 @commands.command()
@@ -167,7 +166,7 @@ def tag(folder: Path, file: Path, output: Path, **options: Any) -> None:
     with _reading("Tagging", file) as progress:
         documents = formats.read(file, progress=progress(file), **options)
         written = formats.write(output, tagger.tag_documents(documents))
-    _echo_written(written, output)
+    click.echo(f"Wrote {output}: {written}")
 
 
 @commands.command("export-model")
@@ -233,10 +232,6 @@ def _reading(title: str, *files: Path) -> Iterator[Callable[[Path], Callable[[in
             bar.update(sum(read.values()) - bar.n)
 
         yield lambda file: lambda position: move(file, position)
-
-
-def _echo_written(written: "Written", file: Path) -> None:
-    click.echo("\n".join([f"Wrote {written.sentences:,} sentences to {file}", *written.notes]))
 
 
 def _score_line(scores: dict[str, Any]) -> str:

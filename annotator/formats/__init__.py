@@ -35,6 +35,10 @@ class Written:
     sentences: int
     notes: list[str]  # what the format could not hold, and how much
 
+    def __str__(self) -> str:
+        count = f"{self.sentences:,} sentence{'' if self.sentences == 1 else 's'}."
+        return "\n".join([count, *self.notes])
+
 
 def _columns(name: str, scheme: tags.Scheme, *suffixes: str) -> Format:
     writer = partial(column_writer.write, scheme)

@@ -52,6 +52,9 @@ def export_model(project: Project, target: Path) -> None:
         loaded.tagger.encoder.save(draft)
         _copy_sources(draft / PACKAGE)
         (draft / "README.md").write_text(_card(project, loaded, target.name), "utf-8")
+        # safetensors writes files that only their owner can read, and this folder is for sharing.
+        for weights in draft.glob("*.safetensors"):
+            shutil.copymode(draft / "README.md", weights)
         if target.exists():
             target.rmdir()
         draft.rename(target)

@@ -15,7 +15,7 @@ from db.schema import Job, ModelVersion
 from models import devices, learner
 from models.training import Step
 
-CURVE_POINTS = 100
+CURVE_POINTS = 40
 
 
 class Cancelled(Exception):

@@ -39,7 +39,7 @@ def build_app(desk: Desk) -> FastAPI:
 
 
 def _pages(desk: Desk) -> gr.Blocks:
-    with gr.Blocks(title="Spanloop", analytics_enabled=False) as page:
+    with gr.Blocks(title="Spanloop", fill_width=True, analytics_enabled=False) as page:
         scripted("header")
         with gr.Tabs():
             with gr.Tab("Annotate"):

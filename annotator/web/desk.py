@@ -76,7 +76,7 @@ class Desk:
         project = self.project
         path = self._new_download(project.folder.name + formats.SUFFIXES[format])
         written = exporting.export(project, path, format=format, everything=everything)
-        return self._offer(path, [f"{written.sentences:,} sentences.", *written.notes])
+        return self._offer(path, str(written).splitlines())
 
     def export_model(self) -> Download:
         project = self.project
