@@ -14,14 +14,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from playwright.sync_api import Page, sync_playwright
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from annotator import formats
 from annotator.project import Project
 from annotator.text.values import Span
 from annotator.work.status import status
 from benchmarks.driving import App, Editor, launch_chromium, spanloop, wait_for
-from db.schema import Job
+from db.schema import Job, ModelVersion
 
 
 class Turn(NamedTuple):
@@ -47,6 +47,7 @@ class Outcome:
 def run(
     page: Page, folder: Path, train: Path, test: Path, model: str | None, count: int, pace: float
 ) -> Outcome:
+    """With no `pace`, the script waits for each fit instead, so a slow machine changes nothing."""
     gold: dict[str, set[Span]] = {}
     for document in formats.read(train):
         for sentence in document.sentences:
@@ -64,6 +65,10 @@ def run(
                 query = select(Job.trigger).where(Job.state.in_(states)).order_by(Job.id)
                 return list(session.scalars(query))
 
+        def version() -> int | None:
+            with project.db.read() as session:
+                return session.scalar(select(func.max(ModelVersion.id)))
+
         app = App(folder)
         with app:
             page.goto(app.url)
@@ -74,7 +79,10 @@ def run(
                 page.wait_for_timeout(1000 * max(0, began + pace - time.monotonic()))
                 turns.append(Turn(*seen, len(gold[text]), corrections, bool(jobs("running"))))
                 answered[text] = gold[text]
+                last = version()
                 editor.press_and_move_on()
+                if not pace and not turns[-1].control:
+                    wait_for(lambda old=last: version() != old, 300)
                 due = number >= 0.8 * count and jobs("running", "done") and not jobs("queued")
                 if due and "button" not in jobs("running", "done"):
                     page.get_by_role("tab", name="Training").click()
@@ -83,7 +91,7 @@ def run(
                     page.get_by_role("tab", name="Annotate").click()
             editor.wait_until_saved()
             wait_for(lambda: not jobs("queued", "running"), 3600)
-            page.wait_for_timeout(3000 * pace)
+            page.wait_for_timeout(max(2000, 3000 * pace))
             page.get_by_role("button", name="Quit").click()
             app.process.wait(30)
         before = status(project)

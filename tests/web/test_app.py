@@ -32,7 +32,7 @@ def test_the_whole_loop(page, gold, tmp_path):
     train, test = tmp_path / "train.jsonl", tmp_path / "test.jsonl"
     train.write_text(records(gold[:200]), "utf-8")
     test.write_text(records(gold[200:]), "utf-8")
-    outcome = loop.run(page, tmp_path / "loop", train, test, SMALL_ENCODER, 60, pace=0.5)
+    outcome = loop.run(page, tmp_path / "loop", train, test, SMALL_ENCODER, 60, pace=0)
     turns = outcome.turns
     assert any(turn.suggested for turn in turns[:10])
     assert not any(turn.suggested for turn in turns if turn.control)
