@@ -100,6 +100,8 @@ def _reading(tokens: list[Token], prediction: Prediction, label_ids: list[int]) 
             [tokens[first][0], tokens[end - 1][1], label_ids[label], round(confidence, 4)]
             for first, end, label, confidence in prediction.entities
         ],
+        "near_misses": [],
+        "alternatives": [],
         "marginals": [
             [[*tag, round(p, 6)] for tag, p in zip(tags, row, strict=True) if p >= NEGLIGIBLE]
             for row in prediction.marginals.tolist()

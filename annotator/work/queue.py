@@ -9,12 +9,12 @@ from sqlalchemy.orm import Session
 
 from annotator.project import Project
 from annotator.text import values
-from annotator.text.tokens import covered, split_at, tokens_of
+from annotator.text.tokens import split_at, tokens_of
+from annotator.work import suggestions
 from db import corpus, queue, training
 from db.schema import Answer, Lease, Sentence, Suggestion
 
 LEASE_SECONDS = 300
-CONTROL_EVERY = 10
 REASONS = {
     "control": "It measures the model, so it comes with no suggestions and is never trained on.",
     "uncertain": "Chosen because the model was unsure of it.",
@@ -78,9 +78,10 @@ def release_all(project: Project) -> None:
 
 def _pick(session: Session, aside: bool) -> tuple[int, str] | None:
     untouched = Sentence.status == "untouched"
-    recent = queue.latest_served(session, CONTROL_EVERY)
+    every = corpus.settings(session).control_every
+    recent = queue.latest_served(session, every)
     control = queue.first_shuffled(session, Sentence.control.is_(True), untouched)
-    if control and len(recent) == CONTROL_EVERY and not any(recent[:-1]):
+    if control and 0 < every == len(recent) and not any(recent[:-1]):
         return control, "control"
     if ranked := queue.best_ranked(session):
         return ranked, "uncertain"
@@ -108,9 +109,6 @@ def _reason_to_resume(session: Session, sentence_id: int) -> str | None:
 def _present(session: Session, lease: Lease, names: Mapping[int, str]) -> dict[str, Any]:
     sentence = session.get_one(Sentence, lease.sentence_id)
     text = sentence.text
-    suggestion = None
-    if not sentence.control:
-        suggestion = session.scalar(select(Suggestion).where(Suggestion.sentence_id == sentence.id))
     saved = session.get_one(Answer, sentence.answer_id).spans if sentence.answer_id else []
     given = sentence.tokens and tuple((start, end) for start, end in sentence.tokens)
     whole = tokens_of(values.Sentence(text, tokens=given or None))
@@ -125,23 +123,10 @@ def _present(session: Session, lease: Lease, names: Mapping[int, str]) -> dict[s
         "control": sentence.control,
         "reason": REASONS["control" if sentence.control else lease.reason],
         "saved": [{"start": start, "end": end, "label": names[id]} for start, end, id in saved],
-        "spans": [],
-        "marginals": None,
-        "probability": None,
-        "model_version": None,
     }
-    if suggestion is not None and len(suggestion.marginals) == len(whole):
-        reply["spans"] = [
-            {"start": start, "end": end, "label": names[id], "confidence": confidence}
-            for start, end, id, confidence in suggestion.spans
-        ]
-        rows = (suggestion.marginals[covered(whole, *token)[0]] for token in tokens)
-        reply["marginals"] = [
-            {position if id is None else f"{position}-{names[id]}": p for position, id, p in row}
-            for row in rows
-        ]
-        reply |= {"probability": suggestion.probability, "model_version": suggestion.model_version}
-    return reply
+    return reply | (
+        suggestions.NONE if sentence.control else suggestions.of(session, sentence, tokens, names)
+    )
 
 
 def _progress(session: Session) -> dict[str, int]:

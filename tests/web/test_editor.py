@@ -51,7 +51,14 @@ def suggest(project, sentence_id, tokens):
         session.flush()
         reading = {"probability": 0.5, "spans": [[0, 3, 3, 0.6]], "marginals": marginals}
         session.add(
-            Suggestion(sentence_id=sentence_id, model_version=version.id, rank=0, **reading)
+            Suggestion(
+                sentence_id=sentence_id,
+                model_version=version.id,
+                rank=0,
+                near_misses=[],
+                alternatives=[],
+                **reading,
+            )
         )
 
 

@@ -63,9 +63,13 @@ def upgrade() -> None:
         sa.Column("uuid", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("language", sa.String(), nullable=True),
+        sa.Column("guidelines", sa.String(), nullable=False),
         sa.Column("encoder", sa.String(), nullable=True),
         sa.Column("auto_retrain", sa.Boolean(), nullable=False),
         sa.Column("draw_control", sa.Boolean(), nullable=False),
+        sa.Column("control_every", sa.Integer(), nullable=False),
+        sa.Column("overlap_share", sa.Double(), nullable=False),
+        sa.Column("overlap_people", sa.Integer(), nullable=False),
         sa.Column("label_set_version", sa.Integer(), nullable=False),
         sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("encoder_revision", sa.Integer(), nullable=False),
@@ -102,6 +106,8 @@ def upgrade() -> None:
         "labels",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
+        sa.Column("colour", sa.String(), nullable=True),
+        sa.Column("description", sa.String(), nullable=False),
         sa.Column("label_set_version", sa.Integer(), nullable=False),
         sa.Column("import_id", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(["import_id"], ["imports.id"], name=op.f("fk_labels_import_id")),
@@ -200,6 +206,24 @@ def upgrade() -> None:
         op.f("ix_occurrences_sentence_id"), "occurrences", ["sentence_id"], unique=False
     )
     op.create_table(
+        "predictions",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("import_id", sa.Integer(), nullable=False),
+        sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["import_id"], ["imports.id"], name=op.f("fk_predictions_import_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_predictions_sentence_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_predictions")),
+    )
+    op.create_index(op.f("ix_predictions_import_id"), "predictions", ["import_id"], unique=False)
+    op.create_index(
+        op.f("ix_predictions_sentence_id"), "predictions", ["sentence_id"], unique=False
+    )
+    op.create_table(
         "suggestions",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("sentence_id", sa.Integer(), nullable=False),
@@ -207,6 +231,8 @@ def upgrade() -> None:
         sa.Column("rank", sa.Integer(), nullable=False),
         sa.Column("probability", sa.Double(), nullable=False),
         sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("near_misses", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("alternatives", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("marginals", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(
             ["model_version"], ["model_versions.id"], name=op.f("fk_suggestions_model_version")

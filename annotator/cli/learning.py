@@ -1,0 +1,110 @@
+"""Commands that train a model and put it to use."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from annotator import home
+from annotator.cli.common import (
+    PATH,
+    encoding_option,
+    format_option,
+    json_option,
+    opened,
+    progress_bar,
+    project_argument,
+    reading,
+    score_line,
+)
+from annotator.errors import UserError
+
+if TYPE_CHECKING:
+    from annotator.learning.tagging import TextTagger
+
+
+@click.command()
+@project_argument
+def train(folder: Path) -> None:
+    """Retrain the model on all labels. Beside a running app, its worker does the work."""
+    from annotator.learning import foreground
+    from annotator.work.status import status
+
+    with opened(folder) as project:
+        layout = "{desc} {percentage:3.0f}%|{bar}|{postfix}"
+        with progress_bar("Starting", total=1, miniters=0, bar_format=layout) as bar:
+
+            def show(job: Any) -> None:
+                bar.desc = job.stage
+                left = job.seconds_left and f"{bar.format_interval(job.seconds_left)} left"
+                bar.set_postfix_str(left or "", refresh=False)
+                bar.update(job.progress - bar.n)
+
+            foreground.train(project, show)
+        state = status(project)
+    click.echo(f"Model version {state['model_version']} is in use.")
+    if state["control_scores"]:
+        click.echo(f"Control sentences: {score_line(state['control_scores'])}")
+
+
+@click.command()
+@click.argument("folder", metavar="PROJECT|MODEL", type=PATH)
+@click.argument("file", type=PATH)
+@json_option
+@format_option
+@encoding_option
+def evaluate(folder: Path, file: Path, as_json: bool, **options: Any) -> None:
+    """Score the model against a labelled file, by strict seqeval F1."""
+    from annotator import formats
+    from annotator.learning.evaluation import evaluate
+
+    tagger = _tagger(folder)
+    with reading("Scoring", file) as progress:
+        scores = evaluate(tagger, formats.read(file, progress=progress(file), **options), file.name)
+    if as_json:
+        click.echo(json.dumps(scores))
+        return
+    click.echo(score_line(scores))
+    for name, row in scores["labels"].items():
+        click.echo(f"  {100 * row['f1']:5.1f}  {name} ({row['entities']:,} entities)")
+
+
+@click.command()
+@click.argument("folder", metavar="PROJECT|MODEL", type=PATH)
+@click.argument("file", type=PATH)
+@click.option("--output", "-o", type=PATH, required=True, help="Its suffix chooses the format.")
+@format_option
+@encoding_option
+def tag(folder: Path, file: Path, output: Path, **options: Any) -> None:
+    """Label new text with a project's model or an exported one."""
+    from annotator import formats
+
+    if output.resolve() == file.resolve():
+        raise UserError(f"{output} is the input file. Choose another name for the output.")
+    tagger = _tagger(folder)
+    with reading("Tagging", file) as progress:
+        documents = formats.read(file, progress=progress(file), **options)
+        written = formats.write(output, tagger.tag_documents(documents))
+    click.echo(f"Wrote {output}: {written}")
+
+
+@click.command("export-model")
+@project_argument
+@click.argument("target", metavar="FOLDER", type=PATH)
+def export_model(folder: Path, target: Path) -> None:
+    """Write the model to a folder that works without Spanloop."""
+    with opened(folder) as project:
+        from annotator.learning.packaging import export_model
+
+        export_model(project, target)
+    click.echo(f"Wrote the model to {target}. Its README.md shows how to use it.")
+
+
+def _tagger(folder: Path) -> "TextTagger":
+    from annotator.learning.versions import open_tagger
+
+    return open_tagger(home.find(folder))
+
+
+COMMANDS = [train, evaluate, tag, export_model]
