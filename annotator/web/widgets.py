@@ -10,6 +10,7 @@ import gradio as gr
 
 from annotator.errors import UserError
 from annotator.web.desk import Download
+from annotator.web.language import message
 from annotator.work.importing import Mode, Source, file_source, text_source
 
 STATIC = Path(__file__).with_name("static")
@@ -34,14 +35,21 @@ def message_box() -> gr.HTML:
 
 
 def notice(text: str, kind: str = "done", *, reload: bool = False) -> str:
+    """The text is English, and is translated here."""
     role = "alert" if kind == "error" else "status"
     extra = " data-reload" if reload else ""
-    return f'<p class="notice {kind}" role="{role}"{extra}>{escape(text)}</p>'
+    return f'<p class="notice {kind}" role="{role}"{extra}>{escape(message(text))}</p>'
 
 
 def download_notice(download: Download) -> str:
     link = f'<a href="{escape(download.url)}" download>{escape(download.name)}</a>'
-    return f'<p class="notice done" role="status">{link}: {escape(" ".join(download.notes))}</p>'
+    notes = " ".join(map(message, download.notes))
+    return f'<p class="notice done" role="status">{link}: {escape(notes)}</p>'
+
+
+def table(headers: Sequence[str], rows: Sequence[Sequence[Any]]) -> dict[str, Any]:
+    """A handler's value for a Dataframe. Bare rows would bring the English headers back."""
+    return {"headers": [message(header) for header in headers], "data": rows}
 
 
 def explained(handler: Callable[P, str]) -> Callable[P, str]:
