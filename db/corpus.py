@@ -9,13 +9,18 @@ from sqlalchemy.orm import Session
 
 from db.schema import Answer, Document, Import, Label, Occurrence, Sentence, Settings
 
-DONE = select(Import.id).where(Import.done).scalar_subquery()
+IN_FORCE = and_(Import.done, ~Import.withdrawn)
+DONE = select(Import.id).where(IN_FORCE).scalar_subquery()
+# The occurrences that count, in a query that joins them to their documents.
+SHOWN = and_(~Occurrence.hidden, (Document.import_id + 0).in_(DONE))
 # The + stops SQLite from preferring the import's index to the queue's.
 VISIBLE = (Sentence.import_id + 0).in_(DONE)
 # True of every row, but it lets a query by status use the queue's index.
 ANY_KIND = Sentence.control.in_([False, True])
 CONTROL = and_(Sentence.control, VISIBLE)
-TRAINING = and_(~Sentence.control, Sentence.status.in_(["finished", "partial"]), VISIBLE)
+TRAINING = and_(
+    ~Sentence.control, Sentence.status.in_(["finished", "partial", "disputed"]), VISIBLE
+)
 SCORED = and_(Sentence.control, Sentence.status == "finished", VISIBLE)
 POOL = and_(~Sentence.control, Sentence.status == "untouched", VISIBLE)
 
@@ -47,7 +52,8 @@ def mark_changed(session: Session) -> None:
 
 
 def labels(session: Session) -> Sequence[Label]:
-    visible = Label.import_id.is_(None) | Label.import_id.in_(DONE)
+    # A withdrawn import's labels stay, since other answers and the models may use them.
+    visible = Label.import_id.is_(None) | Label.import_id.in_(select(Import.id).where(Import.done))
     return session.scalars(select(Label).where(visible).order_by(Label.id)).all()
 
 
@@ -77,7 +83,7 @@ def occurrences(session: Session, *, only: ColumnElement[bool] | None = None) ->
         .join_from(Occurrence, Sentence)
         .join_from(Occurrence, Document)
         .outerjoin(Answer, Answer.id == _IN_FORCE)
-        .where((Document.import_id + 0).in_(DONE), *([] if only is None else [only]))
+        .where(SHOWN, *([] if only is None else [only]))
         .order_by(Occurrence.id)
     )
     yield from session.execute(query.execution_options(yield_per=2000))
@@ -89,7 +95,7 @@ def occurrence_counts(session: Session) -> dict[str, int]:
         .join_from(Occurrence, Sentence)
         .join_from(Occurrence, Document)
         .outerjoin(Answer, Answer.id == _IN_FORCE)
-        .where(Document.import_id.in_(DONE))
+        .where(SHOWN)
         .group_by(_STATUS)
     )
     return dict(session.execute(query).all())
@@ -97,10 +103,10 @@ def occurrence_counts(session: Session) -> dict[str, int]:
 
 def sentence_counts(session: Session) -> Counter[str]:
     """Distinct sentences by status. The untouched ones, which may be millions, are not read."""
-    touched = Sentence.status.in_(["skipped", "partial", "finished"])
+    touched = Sentence.status.in_(["skipped", "partial", "disputed", "finished"])
     query = select(Sentence.status, func.count()).where(ANY_KIND, touched, VISIBLE)
     counts = Counter(dict(session.execute(query.group_by(Sentence.status)).all()))
-    total = session.scalar(select(func.sum(Import.sentences)).where(Import.done)) or 0
+    total = session.scalar(select(func.sum(Import.sentences)).where(IN_FORCE)) or 0
     counts["untouched"] = total - counts.total()
     return counts
 

@@ -39,7 +39,9 @@ class Stored(NamedTuple):
 
 
 def digest_of(text: str) -> int:
-    return int.from_bytes(hashlib.blake2b(text.encode(), digest_size=8).digest(), signed=True)
+    """Blind to spacing, so that text rebuilt from tokens finds the text that they came from."""
+    letters = "".join(text.split())
+    return int.from_bytes(hashlib.blake2b(letters.encode(), digest_size=8).digest(), signed=True)
 
 
 class Loader:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 Token = tuple[int, int]
-Status = Literal["untouched", "skipped", "partial", "finished"]
+Status = Literal["untouched", "skipped", "partial", "disputed", "finished"]
 
 
 class Span(NamedTuple):

@@ -10,7 +10,7 @@ from db.schema.base import Base, Rows
 
 
 class Import(Base):
-    """Rows that belong to an import are invisible until it is done."""
+    """Rows that belong to an import are invisible until it is done, and while it is withdrawn."""
 
     __tablename__ = "imports"
 
@@ -18,7 +18,11 @@ class Import(Base):
     digest: Mapped[str]
     mode: Mapped[str]
     sentences: Mapped[int] = mapped_column(default=0)  # those that were new to the project
+    summary: Mapped[str] = mapped_column(default="")
     done: Mapped[bool] = mapped_column(default=False)
+    withdrawn: Mapped[bool] = mapped_column(default=False)
+    # Set while the sentences that it shares with other imports are yet to be brought up to date.
+    pending: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 
@@ -55,6 +59,10 @@ class Occurrence(Base):
     start: Mapped[int]
     # A file's labels for this very place. They outrank the sentence's until a person answers.
     answer_id: Mapped[int | None]
+    # A file that repeats a place keeps its own row, so that either import can be withdrawn.
+    # The first of them that is in force is shown, and the others are hidden.
+    original_id: Mapped[int | None]
+    hidden: Mapped[bool] = mapped_column(default=False)
 
 
 class Prediction(Base):

@@ -3,12 +3,10 @@
 import gradio as gr
 
 from annotator import formats
-from annotator.project import parse_labels
 from annotator.web import widgets
 from annotator.web.desk import Desk
 from annotator.web.widgets import download_notice, notice, on_click
 from annotator.work.importing import Mode, import_sources
-from annotator.work.labels import add_labels
 
 MODES = [
     ("Keep them as finished answers", "labels"),
@@ -28,10 +26,6 @@ def build(desk: Desk, _tab: gr.Tab) -> None:
         summaries = import_sources(desk.project, widgets.sources(files, pasted, mode))
         return notice("\n".join(map(str, summaries)))
 
-    def add(names: str) -> str:
-        add_labels(desk.project, parse_labels(names or ""))
-        return notice(f"Added {', '.join(parse_labels(names))}.")
-
     gr.Markdown("### Export")
     with gr.Row(elem_classes="controls"):
         choices = [(entry.title, name) for name, entry in formats.FORMATS.items()]
@@ -49,9 +43,3 @@ def build(desk: Desk, _tab: gr.Tab) -> None:
         mode = gr.Radio(MODES, value="labels", label="If the files hold labels", scale=5)
         import_button = gr.Button("Import", variant="primary")
     on_click(import_button, add_text, [*inputs, mode], widgets.message_box())
-
-    gr.Markdown("### Labels")
-    with gr.Row(elem_classes="controls"):
-        names = gr.Textbox(label="New labels, separated by commas", max_lines=1, scale=5)
-        add_button = gr.Button("Add labels")
-    on_click(add_button, add, [names], widgets.message_box())
