@@ -3,9 +3,10 @@
 import time
 from collections.abc import Sequence
 
-from sqlalchemy import ColumnElement, Row, func, select
+from sqlalchemy import ColumnElement, Row, exists, func, select
 from sqlalchemy.orm import Session
 
+from db.answers import given
 from db.corpus import ANY_KIND, POOL, VISIBLE
 from db.schema import Answer, Lease, Sentence, Suggestion
 
@@ -31,17 +32,26 @@ def first_shuffled(session: Session, *which: ColumnElement[bool]) -> int | None:
     return session.scalar(query.limit(1))
 
 
-def longest_set_aside(session: Session) -> int | None:
-    aside = ANY_KIND, Sentence.status.in_(["skipped", "partial"])
-    touched = select(func.max(Answer.id)).where(Answer.sentence_id == Sentence.id)
-    query = select(Sentence.id).where(*aside, VISIBLE, _FREE).order_by(touched.scalar_subquery())
-    return session.scalar(query.limit(1))
+def longest_set_aside(session: Session, user_id: int, *, again: bool) -> int | None:
+    """Those that this person has put aside twice come only `again`, or the pool would never end."""
+    aside = Sentence.status.in_(["skipped", "partial"]), VISIBLE, _FREE
+    met = exists().where(Answer.sentence_id == Sentence.id, Answer.user_id + 0 == user_id, given())
+    if unmet := session.scalar(select(Sentence.id).where(ANY_KIND, *aside, ~met).limit(1)):
+        return unmet
+    query = (
+        select(Sentence.id)
+        .join(Answer, Answer.sentence_id == Sentence.id)
+        .where(ANY_KIND, *aside, Answer.user_id + 0 == user_id, given())
+        .group_by(Sentence.id)
+        .order_by(func.max(Answer.id))
+    )
+    return session.scalar((query if again else query.having(func.count() < 2)).limit(1))
 
 
 def latest_served(session: Session, count: int) -> list[bool]:
     """Whether each of the last sentences handed out was a control one, newest first."""
     held = session.scalars(select(Lease.reason == "control").order_by(Lease.id.desc())).all()
-    by_people = select(Answer.sentence_id, Answer.id).where(Answer.import_id.is_(None))
+    by_people = select(Answer.sentence_id, Answer.id).where(given())
     recent = by_people.order_by(Answer.id.desc()).limit(20 * count).subquery()
     # A sentence that was answered again still counts once, where it first came.
     query = (

@@ -4,18 +4,20 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete, select, update
+from sqlalchemy import delete, select
+from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.text.spans import trim
 from annotator.text.values import Span
-from db import corpus
-from db.schema import Answer, Lease, Occurrence, Sentence
+from db import answers, corpus, places
+from db.schema import Answer, Lease, Sentence
 
 Number = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
 Key = Annotated[str, Field(min_length=1, max_length=200)]
 MOST_SPANS = 20_000
+LONGEST_NOTE = 2000
 
 
 class Stretch(BaseModel):
@@ -38,62 +40,117 @@ class Submission(BaseModel):
     label_set_version: Number | None = None
     elapsed_ms: Annotated[float, Field(ge=0, lt=2**53)] | None = None
     replaces: Key | None = None
+    based_on: Number | None = None
+    flag: str | None = Field(default=None, max_length=LONGEST_NOTE)
+    client: Key | None = None  # with it, `replaces` must name the sender's newest answer
+
+
+class Conflict(UserError):
+    """The sender has yet to see a newer answer of their own."""
 
 
 def submit(project: Project, user_id: int, given: Submission) -> int:
     """The answer's id, once it is on disk. Sending the same answer again changes nothing."""
     with project.db.write() as session:
-        this = select(Sentence).where(Sentence.id == given.sentence_id, corpus.VISIBLE)
-        sentence = session.scalar(this)
-        if sentence is None:
-            raise UserError(f"This project has no sentence {given.sentence_id}.")
+        sentence = sentence_with(session, given.sentence_id, retired=True)
         ids = {name: id for id, name in corpus.label_names(session).items()}
-        spans = _stored(given.spans, sentence.text, ids)
+        spans = stored(given.spans, sentence.text, ids)
         if earlier := session.scalar(select(Answer).where(Answer.key == given.key)):
-            if (earlier.sentence_id, earlier.status, earlier.spans) != (
-                sentence.id,
-                given.status,
-                spans,
-            ):
+            same = (user_id, sentence.id, given.status, spans)
+            if (earlier.user_id, earlier.sentence_id, earlier.status, earlier.spans) != same:
                 raise UserError(f"The key {given.key!r} was already used for another answer.")
             return earlier.id
 
+        _check_live(sentence)
         for stretch in given.unsure:
             _check_range(stretch, sentence.text)
-        places = select(Occurrence).where(Occurrence.sentence_id == sentence.id)
-        place = session.scalars(places.order_by(Occurrence.id).limit(1)).one()
+        unsure = [[stretch.start, stretch.end] for stretch in given.unsure] or None
+        if given.client is not None and given.status != "skipped":
+            _check_newest(session, user_id, given, (spans, unsure, given.flag))
         offered = corpus.settings(session).label_set_version
         if given.label_set_version is not None:
             offered = min(offered, given.label_set_version)
-        answer = Answer(
-            key=given.key,
-            sentence_id=sentence.id,
-            document_id=place.document_id,
-            start=place.start,
-            end=place.start + len(sentence.text),
+        answer = append(
+            session,
+            sentence,
             user_id=user_id,
-            status=given.status,
             spans=spans,
-            unsure=[[stretch.start, stretch.end] for stretch in given.unsure] or None,
-            shown=None if given.shown is None else _stored(given.shown, sentence.text, ids),
-            model_version=given.model_version,
+            unsure=unsure,
+            shown=None if given.shown is None else stored(given.shown, sentence.text, ids),
             label_set_version=offered,
             elapsed_ms=None if given.elapsed_ms is None else round(given.elapsed_ms),
-            replaces=given.replaces,
+            **given.model_dump(
+                include={"key", "status", "model_version", "replaces", "based_on", "flag"}
+            ),
         )
-        session.add(answer)
-        session.flush()
-        # A skip says nothing about the labels, so it never displaces any.
-        if given.status != "skipped" or sentence.status in ("untouched", "skipped"):
-            sentence.status, sentence.answer_id = given.status, answer.id
-            everywhere = update(Occurrence).where(Occurrence.sentence_id == sentence.id)
-            session.execute(everywhere.values(answer_id=None))
         session.execute(delete(Lease).where(Lease.sentence_id == sentence.id))
-        corpus.mark_changed(session)
-    return answer.id
+        settle(session, [sentence.id])
+        return answer.id
 
 
-def _stored(entities: Sequence[Entity], text: str, ids: Mapping[str, int]) -> list[list[Any]]:
+def undo(project: Project, user_id: int, key: str) -> int:
+    """Take back one's own answer, or a batch of them, by adding rows. Returns how many."""
+    with project.db.write() as session:
+        named = (Answer.key == key) | (Answer.batch == key)
+        own = select(Answer).where(named, Answer.user_id + 0 == user_id)
+        if session.scalar(own.limit(1)) is None:
+            raise UserError(f"You have no answer with the key {key!r}.")
+        targets = session.scalars(own.where(answers.standing())).all()
+        if targets and targets[0].batch is None:
+            sentence_with(session, targets[0].sentence_id)
+        copied = "sentence_id", "document_id", "start", "end", "user_id", "label_set_version"
+        for target in targets:
+            fields = {name: getattr(target, name) for name in copied}
+            session.add(Answer(status="undo", spans=[], undoes=target.id, **fields))
+        if targets:
+            settle(session, [target.sentence_id for target in targets])
+        return len(targets)
+
+
+def sentence_with(session: Session, sentence_id: int, *, retired: bool = False) -> Sentence:
+    sentence = session.scalar(select(Sentence).where(Sentence.id == sentence_id, corpus.VISIBLE))
+    if sentence is None:
+        raise UserError(f"This project has no sentence {sentence_id}.")
+    if not retired:
+        _check_live(sentence)
+    return sentence
+
+
+def append(session: Session, sentence: Sentence, **fields: Any) -> Answer:
+    """A new answer, anchored where its sentence first occurs. `settle` must follow."""
+    place = places.first(session, sentence.id)
+    answer = Answer(
+        sentence_id=sentence.id,
+        document_id=place.document_id,
+        start=place.start,
+        end=place.start + len(sentence.text),
+        **fields,
+    )
+    session.add(answer)
+    return answer
+
+
+def settle(session: Session, sentence_ids: Sequence[int]) -> None:
+    """Let new answers to these sentences take effect."""
+    answers.refresh(session, sentence_ids)
+    answers.refresh_places(session, sentence_ids)
+    corpus.mark_changed(session)
+
+
+def _check_live(sentence: Sentence) -> None:
+    if sentence.status == "retired":
+        raise UserError("This sentence has since been joined to another or split.")
+
+
+def _check_newest(session: Session, user_id: int, given: Submission, content: object) -> None:
+    own = answers.given_by(session, user_id, given.sentence_id)
+    newest = next((answer for answer in own if answer.status != "skipped"), None)
+    seen = session.scalar(select(Answer.id).where(Answer.key == (given.replaces or ""))) or 0
+    if newest and newest.id > seen and (newest.spans, newest.unsure, newest.flag) != content:
+        raise Conflict("You saved this sentence differently in another tab.")
+
+
+def stored(entities: Sequence[Entity], text: str, ids: Mapping[str, int]) -> list[list[Any]]:
     rows = set()
     for entity in entities:
         _check_range(entity, text)

@@ -1,26 +1,18 @@
 """Hands out sentences, each leased to one caller and with the model's suggestions."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from annotator.project import Project
-from annotator.text import values
-from annotator.text.tokens import split_at, tokens_of
-from annotator.work import suggestions
+from annotator.work.presenting import present
 from db import corpus, queue, training
-from db.schema import Answer, Lease, Sentence, Suggestion
+from db.schema import Lease, Sentence, Suggestion
 
 LEASE_SECONDS = 300
-REASONS = {
-    "control": "It measures the model, so it comes with no suggestions and is never trained on.",
-    "uncertain": "Chosen because the model was unsure of it.",
-    "random": "Chosen at random, for variety, while the model has no better pick.",
-    "aside": "It was skipped or left partly labelled.",
-}
 
 
 def next_sentences(
@@ -34,7 +26,8 @@ def next_sentences(
 ) -> dict[str, Any]:
     """New sentences, and the latest word on those that a client says it is `holding`.
 
-    The client's other leases end. With `aside`, skipped sentences follow the untouched ones.
+    The client's other leases end. Sentences that were set aside follow the untouched ones: once,
+    or with `aside` as often as they are set aside.
     """
     now = time.time()
     with project.db.write() as session:
@@ -58,13 +51,17 @@ def next_sentences(
                     row.expires_at = now + LEASE_SECONDS
                 held.append(row)
         fresh: list[Lease] = []
-        while len(fresh) < count and (pick := _pick(session, aside)):
+        while len(fresh) < count and (pick := _pick(session, user_id, aside)):
             fresh.append(lease(*pick))
     with project.db.read() as session:
-        names = corpus.label_names(session)
+
+        def leased(row: Lease) -> dict[str, Any]:
+            sentence = session.get_one(Sentence, row.sentence_id)
+            return present(session, sentence, user_id, row.reason)
+
         return {
-            "sentences": [_present(session, row, names) for row in fresh],
-            "held": [_present(session, row, names) for row in held],
+            "sentences": [leased(row) for row in fresh],
+            "held": [leased(row) for row in held],
             "progress": _progress(session),
             "model": _model(session),
             "label_set_version": corpus.settings(session).label_set_version,
@@ -76,7 +73,7 @@ def release_all(project: Project) -> None:
         session.execute(delete(Lease))
 
 
-def _pick(session: Session, aside: bool) -> tuple[int, str] | None:
+def _pick(session: Session, user_id: int, aside: bool) -> tuple[int, str] | None:
     untouched = Sentence.status == "untouched"
     every = corpus.settings(session).control_every
     recent = queue.latest_served(session, every)
@@ -89,14 +86,14 @@ def _pick(session: Session, aside: bool) -> tuple[int, str] | None:
         return shuffled, "random"
     if control:
         return control, "control"
-    if aside and (skipped := queue.longest_set_aside(session)):
+    if skipped := queue.longest_set_aside(session, user_id, again=aside):
         return skipped, "control" if session.get_one(Sentence, skipped).control else "aside"
     return None
 
 
 def _reason_to_resume(session: Session, sentence_id: int) -> str | None:
     sentence = session.scalar(select(Sentence).where(Sentence.id == sentence_id, corpus.VISIBLE))
-    if sentence is None or sentence.status == "finished":
+    if sentence is None or sentence.status in ("finished", "retired"):
         return None
     if sentence.control:
         return "control"
@@ -104,29 +101,6 @@ def _reason_to_resume(session: Session, sentence_id: int) -> str | None:
         return "aside"
     ranked = session.scalar(select(Suggestion.id).where(Suggestion.sentence_id == sentence_id))
     return "uncertain" if ranked else "random"
-
-
-def _present(session: Session, lease: Lease, names: Mapping[int, str]) -> dict[str, Any]:
-    sentence = session.get_one(Sentence, lease.sentence_id)
-    text = sentence.text
-    saved = session.get_one(Answer, sentence.answer_id).spans if sentence.answer_id else []
-    given = sentence.tokens and tuple((start, end) for start, end in sentence.tokens)
-    whole = tokens_of(values.Sentence(text, tokens=given or None))
-    tokens = split_at(whole, [(start, end) for start, end, _ in saved])
-    reply: dict[str, Any] = {
-        "id": sentence.id,
-        "text": text,
-        "tokens": [
-            {"text": text[start:end], "start": start, "end": end, "after": text[end:following]}
-            for (start, end), (following, _) in zip(tokens, [*tokens[1:], (0, 0)], strict=True)
-        ],
-        "control": sentence.control,
-        "reason": REASONS["control" if sentence.control else lease.reason],
-        "saved": [{"start": start, "end": end, "label": names[id]} for start, end, id in saved],
-    }
-    return reply | (
-        suggestions.NONE if sentence.control else suggestions.of(session, sentence, tokens, names)
-    )
 
 
 def _progress(session: Session) -> dict[str, int]:

@@ -2,16 +2,28 @@
 
 import time
 
-from sqlalchemy import ForeignKey
+from sqlalchemy import ForeignKey, Index, text
 from sqlalchemy.orm import Mapped, mapped_column
 
 from db.schema.base import Base, Rows
+
+
+def _sparse(column: str, having: str | None = None) -> Index:
+    """An index without the rows that files give, so that imports do not pay for it."""
+    where = text(f'"{having or column}" IS NOT NULL')
+    return Index(f"ix_answers_{column}", column, sqlite_where=where)
 
 
 class Answer(Base):
     """Append-only, which triggers enforce. Offsets count from `start` in the document."""
 
     __tablename__ = "answers"
+    __table_args__ = (
+        _sparse("undoes"),
+        _sparse("batch"),
+        _sparse("flag"),
+        _sparse("user_id", "key"),
+    )
 
     key: Mapped[str | None] = mapped_column(unique=True)
     sentence_id: Mapped[int] = mapped_column(ForeignKey("sentences.id"), index=True)
@@ -20,7 +32,7 @@ class Answer(Base):
     end: Mapped[int]
     user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
     import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"), index=True)
-    status: Mapped[str]
+    status: Mapped[str]  # finished, partial or skipped; "undo" in a row that takes another back
     spans: Mapped[Rows]
     unsure: Mapped[Rows | None]
     shown: Mapped[Rows | None]
@@ -28,6 +40,10 @@ class Answer(Base):
     label_set_version: Mapped[int]
     elapsed_ms: Mapped[int | None]
     replaces: Mapped[str | None]  # an earlier answer's key
+    based_on: Mapped[int | None]  # the answer whose spans were on screen to start from
+    flag: Mapped[str | None]  # a note for the lead, which may be empty
+    batch: Mapped[str | None]  # the key of the "label every occurrence" that made it
+    undoes: Mapped[int | None]
     created_at: Mapped[float] = mapped_column(default=time.time)
 
 

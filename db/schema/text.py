@@ -45,6 +45,7 @@ class Sentence(Base):
     digest: Mapped[int] = mapped_column(index=True)
     control: Mapped[bool]
     # The answer in force and its status, kept here so that the queue needs no join.
+    # One that occurs nowhere since a join or a split is "retired".
     status: Mapped[str]
     answer_id: Mapped[int | None] = mapped_column(index=True)
     text: Mapped[str]
@@ -53,9 +54,11 @@ class Sentence(Base):
 
 class Occurrence(Base):
     __tablename__ = "occurrences"
+    # Ids do not follow the text once a sentence has been split.
+    __table_args__ = (Index("ix_occurrences_place", "document_id", "start"),)
 
     sentence_id: Mapped[int] = mapped_column(ForeignKey("sentences.id"), index=True)
-    document_id: Mapped[int] = mapped_column(ForeignKey("documents.id"), index=True)
+    document_id: Mapped[int] = mapped_column(ForeignKey("documents.id"))
     start: Mapped[int]
     # A file's labels for this very place. They outrank the sentence's until a person answers.
     answer_id: Mapped[int | None]

@@ -4,9 +4,11 @@ import pytest
 from sqlalchemy import select, update
 
 from annotator.errors import UserError
-from annotator.text.values import Sentence
-from annotator.work import queue, retrains
+from annotator.text.values import Sentence, Span
+from annotator.work import answers, queue, retrains
 from annotator.work.status import status
+from db import corpus
+from db.answers import FLAGGED
 from db.schema import LOCAL_USER, Answer, Lease
 from tests.conftest import add, answer
 
@@ -59,10 +61,59 @@ def test_a_skip_never_undoes_an_answer(one):
     assert status(one)["finished"] == 1
 
 
-def test_skipped_sentences_come_back_only_when_asked_for(one):
+def test_a_skipped_sentence_comes_back_once_and_then_only_when_asked_for(one):
+    answer(one, 1, status="skipped")
+    assert [sentence["id"] for sentence in take(one, 5)] == [1]
     answer(one, 1, status="skipped")
     assert take(one, 5) == []
     assert [sentence["id"] for sentence in take(one, 5, aside=True)] == [1]
+
+
+def in_force(project):
+    with project.db.read() as session:
+        return [(row.status, row.spans) for row in corpus.occurrences(session)]
+
+
+def test_undo_adds_a_row_and_brings_back_what_was_there(one):
+    answer(one, 1, [(0, 3, "PER")], key="a")
+    answer(one, 1, [(0, 3, "ORG")], key="b")
+    assert [answers.undo(one, LOCAL_USER, "b") for _ in range(2)] == [1, 0]
+    assert in_force(one) == [("finished", [[0, 3, 1]])]
+    answers.undo(one, LOCAL_USER, "a")
+    assert in_force(one) == [("untouched", None)] and len(stored(one)) == 4
+    with pytest.raises(UserError, match="no answer"):
+        answers.undo(one, LOCAL_USER + 1, "a")
+
+
+def test_undo_gives_each_place_its_files_labels_back(project):
+    readings = [(Span(0, 3, "PER"),), (Span(0, 3, "ORG"),)]
+    add(project, [Sentence("Ana left", spans=spans) for spans in readings])
+    before = in_force(project)
+    answer(project, 1, key="a")
+    assert in_force(project) == [("finished", [])] * 2
+    answers.undo(project, LOCAL_USER, "a")
+    assert in_force(project) == before != before[::-1]
+
+
+def test_a_tab_cannot_overwrite_an_answer_that_it_has_not_seen(one):
+    answer(one, 1, [(0, 3, "PER")], key="a", client="one")
+    with pytest.raises(answers.Conflict):
+        answer(one, 1, [(0, 3, "ORG")], client="two")
+    answer(one, 1, [(0, 3, "ORG")], client="two", replaces="a")
+    assert in_force(one) == [("finished", [[0, 3, 2]])]
+
+
+def test_a_flag_lasts_until_its_author_answers_without_it(one):
+    def flags():
+        with one.db.read() as session:
+            return session.scalars(select(Answer.flag).where(FLAGGED)).all()
+
+    answer(one, 1, status="skipped", flag="Which Oslo?")
+    assert flags() == ["Which Oslo?"] and take(one, 1)[0]["flag"] == "Which Oslo?"
+    answer(one, 1, key="b")
+    assert flags() == []
+    answers.undo(one, LOCAL_USER, "b")
+    assert flags() == ["Which Oslo?"]
 
 
 def test_a_repeated_sentence_is_asked_once(project):

@@ -1,13 +1,17 @@
 """The editor's routes."""
 
-from fastapi import APIRouter
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Path
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from annotator.web.api.common import CallerId, Open
-from annotator.work import answers, queue
+from annotator.web.language import message
+from annotator.work import answers, presenting, queue
 
 MOST_SENTENCES = 1000
+Id = Annotated[int, Path(ge=0, lt=2**53)]
 router = APIRouter(prefix="/projects/{project_id}")
 
 
@@ -18,11 +22,38 @@ class Wanted(BaseModel):
     aside: bool = False
 
 
+class Undo(BaseModel):
+    undoes: answers.Key
+
+
 @router.post("/next")
 def take_next(project: Open, user: CallerId, wanted: Wanted) -> JSONResponse:
-    return JSONResponse(queue.next_sentences(project, user, **wanted.model_dump()))
+    reply = queue.next_sentences(project, user, **wanted.model_dump())
+    for sentence in (*reply["sentences"], *reply["held"]):
+        worded(sentence)
+    if activity := reply["model"]["activity"]:
+        reply["model"]["activity"] = message(activity)
+    return JSONResponse(reply)
+
+
+@router.get("/sentences/{sentence_id}")
+def open_sentence(project: Open, user: CallerId, sentence_id: Id) -> JSONResponse:
+    return JSONResponse(worded(presenting.open_sentence(project, user, sentence_id)))
 
 
 @router.post("/answers")
 def answer(project: Open, user: CallerId, submission: answers.Submission) -> dict[str, int]:
-    return {"id": answers.submit(project, user, submission)}
+    try:
+        return {"id": answers.submit(project, user, submission)}
+    except answers.Conflict as conflict:
+        raise HTTPException(409, message(str(conflict))) from None
+
+
+@router.post("/undo")
+def undo(project: Open, user: CallerId, wanted: Undo) -> dict[str, int]:
+    return {"undone": answers.undo(project, user, wanted.undoes)}
+
+
+def worded(sentence: dict[str, Any]) -> dict[str, Any]:
+    sentence["reason"] = message(sentence["reason"])
+    return sentence

@@ -157,6 +157,10 @@ def upgrade() -> None:
         sa.Column("label_set_version", sa.Integer(), nullable=False),
         sa.Column("elapsed_ms", sa.Integer(), nullable=True),
         sa.Column("replaces", sa.String(), nullable=True),
+        sa.Column("based_on", sa.Integer(), nullable=True),
+        sa.Column("flag", sa.String(), nullable=True),
+        sa.Column("batch", sa.String(), nullable=True),
+        sa.Column("undoes", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.ForeignKeyConstraint(
             ["document_id"], ["documents.id"], name=op.f("fk_answers_document_id")
@@ -169,9 +173,37 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_answers")),
         sa.UniqueConstraint("key", name=op.f("uq_answers_key")),
     )
+    op.create_index(
+        "ix_answers_batch",
+        "answers",
+        ["batch"],
+        unique=False,
+        sqlite_where=sa.text('"batch" IS NOT NULL'),
+    )
     op.create_index(op.f("ix_answers_document_id"), "answers", ["document_id"], unique=False)
+    op.create_index(
+        "ix_answers_flag",
+        "answers",
+        ["flag"],
+        unique=False,
+        sqlite_where=sa.text('"flag" IS NOT NULL'),
+    )
     op.create_index(op.f("ix_answers_import_id"), "answers", ["import_id"], unique=False)
     op.create_index(op.f("ix_answers_sentence_id"), "answers", ["sentence_id"], unique=False)
+    op.create_index(
+        "ix_answers_undoes",
+        "answers",
+        ["undoes"],
+        unique=False,
+        sqlite_where=sa.text('"undoes" IS NOT NULL'),
+    )
+    op.create_index(
+        "ix_answers_user_id",
+        "answers",
+        ["user_id"],
+        unique=False,
+        sqlite_where=sa.text('"key" IS NOT NULL'),
+    )
     op.create_table(
         "leases",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -204,9 +236,7 @@ def upgrade() -> None:
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_occurrences")),
     )
-    op.create_index(
-        op.f("ix_occurrences_document_id"), "occurrences", ["document_id"], unique=False
-    )
+    op.create_index("ix_occurrences_place", "occurrences", ["document_id", "start"], unique=False)
     op.create_index(
         op.f("ix_occurrences_sentence_id"), "occurrences", ["sentence_id"], unique=False
     )
