@@ -17,7 +17,7 @@ PATH = click.Path(path_type=Path)
 project_argument = click.argument("folder", metavar="PROJECT", type=PATH)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 format_option = click.option(
-    "--format", help="text, columns, bioes, bmes or jsonl. Worked out if not given."
+    "--format", help="The format's name, as in docs/formats.md. Worked out if not given."
 )
 encoding_option = click.option("--encoding", help="The file's encoding. Detected if not given.")
 

@@ -17,13 +17,14 @@ from numba.extending import models, register_model
 # Numba's own annotation keeps the `typing` argument, which callers do not pass.
 intrinsic: Any = extending.intrinsic
 
-# Independent registers hide an instruction's latency. With three, 9 or 33 tags leave little unused.
-_REGISTERS, _WIDTH = 3, 4
-LANES = _REGISTERS * _WIDTH
+# With twelve, 9 or 33 tags leave little unused. Without AVX-512, LLVM halves the wide register.
+_WIDTHS = (8, 4)
+LANES = sum(_WIDTHS)
 
 _INDEX = ir.IntType(32)
-_REGISTER = ir.VectorType(ir.DoubleType(), _WIDTH)
-_VALUE = ir.ArrayType(_REGISTER, _REGISTERS)
+_VALUE = ir.LiteralStructType(
+    [ir.VectorType(ir.DoubleType(), width) for width in _WIDTHS], packed=True
+)
 _TABLE = types.float64[:, ::1]
 
 
@@ -39,6 +40,17 @@ def _address(context: Any, builder: Any, table: Any, row: Any, column: Any) -> A
     array = context.make_array(_TABLE)(context, builder, table)
     first = cgutils.get_item_pointer(context, builder, _TABLE, array, [row, column])
     return builder.bitcast(first, _VALUE.as_pointer())
+
+
+def _join(builder: Any, registers: list[Any]) -> Any:
+    value = _VALUE(None)
+    for index, register in enumerate(registers):
+        value = builder.insert_value(value, register, index)
+    return value
+
+
+def _pick(builder: Any, register: Any, lanes: list[int]) -> Any:
+    return builder.shuffle_vector(register, register, ir.VectorType(_INDEX, len(lanes))(lanes))
 
 
 @intrinsic
@@ -66,26 +78,26 @@ def spread(typing: Any, value: Any) -> Any:
     """One number in every lane."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        register = _REGISTER(None)
-        for lane in range(_WIDTH):
-            register = builder.insert_element(register, arguments[0], _INDEX(lane))
-        return cgutils.pack_array(builder, [register] * _REGISTERS)
+        first = builder.insert_element(_VALUE.elements[0](None), arguments[0], _INDEX(0))
+        return _join(builder, [_pick(builder, first, [0] * width) for width in _WIDTHS])
 
     return _lanes(types.float64), emit
 
 
 def _elementwise(combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        left, right = (cgutils.unpack_tuple(builder, values) for values in arguments)
-        return cgutils.pack_array(builder, list(map(partial(combine, builder), left, right)))
+        left, right = (cgutils.unpack_tuple(builder, values, len(_WIDTHS)) for values in arguments)
+        return _join(builder, list(map(partial(combine, builder), left, right)))
 
     return intrinsic(lambda typing, left, right: (_lanes(_lanes, _lanes), emit))
 
 
 def _reduction(combine: Callable[..., Any]) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        register = reduce(partial(combine, builder), cgutils.unpack_tuple(builder, arguments[0]))
-        numbers = [builder.extract_element(register, _INDEX(lane)) for lane in range(_WIDTH)]
+        wide, narrow = cgutils.unpack_tuple(builder, arguments[0], len(_WIDTHS))
+        halves = [_pick(builder, wide, [0, 1, 2, 3]), _pick(builder, wide, [4, 5, 6, 7])]
+        register = reduce(partial(combine, builder), halves, narrow)
+        numbers = [builder.extract_element(register, _INDEX(lane)) for lane in range(4)]
         while len(numbers) > 1:
             numbers = [*numbers[2:], combine(builder, *numbers[:2])]
         return numbers[0]

@@ -1,10 +1,17 @@
 """Single paths: the best, the n best, and the score of a given one."""
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 
-from .lanes import LANES, add, get, maximum, put, spread
-from .lattice import kernel, load, workspace
+from .lanes import LANES, add, get, lane_max, maximum, put, spread
+from .lattice import inlined, kernel, load, workspace
+
+
+@inlined
+def _via(best: ndarray, step: int, state: int, links: ndarray, block: int) -> Any:
+    return add(spread(best[step, state]), get(links, state, block))
 
 
 @kernel
@@ -15,7 +22,7 @@ def viterbi(
     boundary = emissions.shape[1]
     tags = np.empty(len(emissions), np.int64)
     scores = np.empty(len(starts))
-    best = workspace(lengths, links)
+    best, arriving = workspace(lengths, links), links.T.copy()
     for sentence in range(len(starts)):
         start, length = starts[sentence], lengths[sentence]
         if not load(emissions, allowed, start, length, best):
@@ -23,21 +30,22 @@ def viterbi(
             continue
         for step in range(1, length + 2):
             for block in range(0, len(links), LANES):
-                top = spread(-np.inf)
-                for before in range(boundary + 1):
-                    top = maximum(
-                        top, add(spread(best[step - 1, before]), get(links, before, block))
-                    )
-                put(best, step, block, add(top, get(best, step, block)))
+                # Two maxima, so that neither waits for the other. The table's width is even.
+                even = odd = spread(-np.inf)
+                for pair in range(boundary // 2 + 1):
+                    even = maximum(even, _via(best, step - 1, 2 * pair, links, block))
+                    odd = maximum(odd, _via(best, step - 1, 2 * pair + 1, links, block))
+                put(best, step, block, add(maximum(even, odd), get(best, step, block)))
         scores[sentence] = best[length + 1, boundary]
         # Finding the winners again along one path costs less than recording them for all states.
         state = boundary
         for step in range(length, 0, -1):
-            record, winner = -np.inf, 0
-            for before in range(boundary):
-                score = best[step, before] + links[before, state]
-                if score > record:
-                    record, winner = score, before
+            top = spread(-np.inf)
+            for block in range(0, len(links), LANES):
+                top = maximum(top, add(get(best, step, block), get(arriving, state, block)))
+            record, winner = lane_max(top), 0
+            while best[step, winner] + arriving[state, winner] < record:
+                winner += 1
             tags[start + step - 1] = state = winner
     return tags, scores
 

@@ -1,6 +1,6 @@
-"""Forward-backward on probabilities, rescaled at each step: multiplications only.
+"""Forward-backward on probabilities, rescaled as they drift: multiplications only.
 
-Each term is a product of three numbers in [0, 1]: a prefix sum, a link and an emission. While all
+Each term is a product of three bounded numbers: a prefix sum, a link and an emission. While all
 that are not zero are at least FAINT, no product underflows, so every zero is a true zero and the
 result is exact to rounding. A sentence that breaks this condition is left to `log_space`.
 """
@@ -15,6 +15,7 @@ from .lanes import LANES, add, divide, get, lane_max, lane_sum, maximum, multipl
 from .lattice import inlined, kernel
 
 FAINT = 1e-100
+_DRIFT = 1e12
 _LOG_FLOOR = math.log(FAINT) - 1
 _LOG_2 = math.log(2)
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(12, -1, -1))
@@ -54,7 +55,7 @@ def _product(rows: ndarray, row: int, states: int, matrix: ndarray, block: int) 
 
 @kernel
 def forward(lattice: ndarray, steps: int, states: int, links: ndarray, arrivals: ndarray) -> float:
-    """Turn the lattice into prefix sums, each row adding up to 1, and return log Z.
+    """Turn the lattice into prefix sums, each row at a scale of its own, and return log Z.
 
     `links` are exponentiated. `arrivals` receives the sums before the emission is applied.
     The result is NaN if it might not be exact.
@@ -80,9 +81,11 @@ def forward(lattice: ndarray, steps: int, states: int, links: ndarray, arrivals:
             put(lattice, step, block, sums)
             totals = add(totals, sums)
         total = lane_sum(totals)
-        log_total += np.log(total)
-        for block in range(0, width, LANES):
-            put(lattice, step, block, multiply(get(lattice, step, block), spread(1 / total)))
+        # The next step would have to wait for this, so it is left until it is needed.
+        if step == steps - 1 or not 1 / _DRIFT < total < _DRIFT:
+            log_total += np.log(total)
+            for block in range(0, width, LANES):
+                put(lattice, step, block, multiply(get(lattice, step, block), spread(1 / total)))
     faint = 0
     for index in range(steps * width):
         faint += (lattice.flat[index] > 0) & (lattice.flat[index] < FAINT)

@@ -12,6 +12,7 @@ from transformers import AutoModel, AutoTokenizer, logging
 
 from models import devices
 from models.encoders.base import Encoder, Passage, Words
+from models.encoders.frozen import freeze_model
 
 # The tail of a URL or a hash tells nothing and would take a window of its own.
 MOST_PIECES = 16
@@ -84,13 +85,7 @@ class TransformerEncoder(Encoder):
 
     def freeze(self) -> None:
         super().freeze()
-        # Autocast would otherwise convert these weights again for every batch.
-        for module in self.model.modules():
-            if isinstance(module, nn.Linear):
-                module.to(devices.precision(self.device))
-                if module.weight.dtype == torch.float32:
-                    # The product is a little quicker with the weights stored the other way round.
-                    module.weight.data = module.weight.data.T.contiguous().T
+        freeze_model(self.model, self.device)
 
     def forward(self, passages: Sequence[Passage]) -> Tensor:
         rows: list[list[int]] = []
