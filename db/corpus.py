@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, Row, and_, func, select, update
 from sqlalchemy.orm import Session
 
-from db.schema import Answer, Document, Import, Label, Occurrence, Sentence, Settings
+from db.labels import label_names as label_names
+from db.labels import labels as labels
+from db.schema import Answer, Document, Import, Occurrence, Sentence, Settings
 
 IN_FORCE = and_(Import.done, ~Import.withdrawn)
 DONE = select(Import.id).where(IN_FORCE).scalar_subquery()
@@ -49,16 +51,6 @@ def settings(session: Session) -> Settings:
 
 def mark_changed(session: Session) -> None:
     session.execute(update(Settings).values(revision=Settings.revision + 1))
-
-
-def labels(session: Session) -> Sequence[Label]:
-    # A withdrawn import's labels stay, since other answers and the models may use them.
-    visible = Label.import_id.is_(None) | Label.import_id.in_(select(Import.id).where(Import.done))
-    return session.scalars(select(Label).where(visible).order_by(Label.id)).all()
-
-
-def label_names(session: Session) -> dict[int, str]:
-    return {label.id: label.name for label in labels(session)}
 
 
 def labelled(session: Session, which: ColumnElement[bool] = TRAINING) -> Labelled:

@@ -6,12 +6,12 @@ import sys
 
 import click
 
-from annotator.cli import data, learning, projects
+from annotator.cli import data, learning, people, projects
 from annotator.errors import UserError
 
 
 @click.group(
-    commands=[*projects.COMMANDS, *data.COMMANDS, *learning.COMMANDS],
+    commands=[*projects.COMMANDS, *data.COMMANDS, *learning.COMMANDS, *people.COMMANDS],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )

@@ -2,27 +2,26 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from annotator import home
 from annotator.cli.common import PATH, json_option, opened, project_argument, score_line
 
-if TYPE_CHECKING:
-    pass
-
 
 @click.command()
 @click.argument("folder", metavar="[PROJECT]", type=PATH, required=False)
 @click.option("--host", default="127.0.0.1", show_default=True)
 @click.option("--port", type=click.IntRange(1, 65535), help="7373 if not given.")
+@click.option("--url", help="The address that people type, if a proxy or a name leads here.")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
-def serve(folder: Path | None, host: str, port: int | None, no_browser: bool) -> None:
+def serve(
+    folder: Path | None, host: str, port: int | None, url: str | None, no_browser: bool
+) -> None:
     """Open the app on this project, else the last one, else the demo."""
     from annotator.web.server import serve
 
-    serve(folder and home.find(folder), host, port, browser=not no_browser)
+    serve(folder and home.find(folder), host, port, url, browser=not no_browser)
 
 
 @click.command()

@@ -1,29 +1,65 @@
 """Puts the pages and the routes together."""
 
+from collections.abc import Sequence
+from types import ModuleType
+
 import gradio as gr
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
+from starlette.routing import Mount
+from starlette.types import ASGIApp, Receive, Scope, Send
 
-from annotator.web import api
+from annotator.web import api, entrance
 from annotator.web.desk import Desk
 from annotator.web.guard import Guard
+from annotator.web.language import Languages, Pages
 from annotator.web.pages import data, projects, training
 from annotator.web.widgets import STATIC, scripted
+from annotator.work.credentials import Doorkeeper
 
 LARGEST_UPLOAD = "1gb"
 # Gradio's own fonts would be fetched from the web.
 FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "sans-serif"]
+LEADS_TABS = [("Training", training), ("Data", data), ("Projects", projects)]
 
 
 def build_app(desk: Desk) -> FastAPI:
     app = FastAPI(openapi_url=None)
-    app.add_middleware(Guard)
+    app.state.doorkeeper = Doorkeeper()
+    app.add_middleware(Guard, desk=desk)
+    app.add_middleware(Languages)
     api.add_routes(app, desk)
+    app.include_router(entrance.router)
     app.mount("/spanloop", StaticFiles(directory=STATIC))
     app.mount("/downloads", StaticFiles(directory=desk.downloads))
-    return gr.mount_gradio_app(
+    # Gradio sends hidden tabs to the browser too, so annotators have pages of their own.
+    pages = app.state.pages = {"lead": _pages(desk, LEADS_TABS), "annotator": _pages(desk, [])}
+    served = {role: _served(app, page) for role, page in pages.items()}
+
+    async def by_role(scope: Scope, receive: Receive, send: Send) -> None:
+        await served[scope["state"]["caller"].role](scope, receive, send)
+
+    app.mount("/", by_role)
+    return app
+
+
+def _pages(desk: Desk, tabs: Sequence[tuple[str, ModuleType]]) -> gr.Blocks:
+    with Pages(title="Spanloop", fill_width=True, analytics_enabled=False) as page:
+        scripted("header")
+        with gr.Tabs():
+            with gr.Tab("Annotate"):
+                scripted("editor")
+            for title, module in tabs:
+                with gr.Tab(title) as tab:
+                    module.build(desk, tab)
+    return page
+
+
+def _served(app: FastAPI, page: gr.Blocks) -> ASGIApp:
+    """Gradio's app for the page. It starts and stops with ours, but is not left mounted."""
+    gr.mount_gradio_app(
         app,
-        _pages(desk),
+        page,
         path="/",
         theme=gr.themes.Base(primary_hue="blue", font=FONTS, font_mono=["monospace"]),
         css_paths=STATIC / "pages.css",
@@ -36,15 +72,6 @@ def build_app(desk: Desk) -> FastAPI:
         show_error=False,
         ssr_mode=False,
     )
-
-
-def _pages(desk: Desk) -> gr.Blocks:
-    with gr.Blocks(title="Spanloop", fill_width=True, analytics_enabled=False) as page:
-        scripted("header")
-        with gr.Tabs():
-            with gr.Tab("Annotate"):
-                scripted("editor")
-            for title, module in (("Training", training), ("Data", data), ("Projects", projects)):
-                with gr.Tab(title) as tab:
-                    module.build(desk, tab)
-    return page
+    mount = app.routes.pop()
+    assert isinstance(mount, Mount)
+    return mount.app

@@ -1,6 +1,7 @@
 """Runs the app until Quit or Ctrl+C."""
 
 import os
+import re
 import signal
 import socket
 import sys
@@ -17,23 +18,25 @@ from annotator import home
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.web.desk import AlreadyOpen, Desk, claim
-from annotator.work import projects
+from annotator.web.guard import LOOPBACK
+from annotator.work import accounts, projects
 
 # Always the same, because a browser keeps unsent answers by address.
 DEFAULT_PORT = 7373
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
+EVERY_ADDRESS = ("", "0.0.0.0", "::")
 
 
-def serve(folder: Path | None, host: str, port: int | None, *, browser: bool) -> None:
-    if host not in LOOPBACK:
-        raise UserError(
-            f"Spanloop has no sign-in, so on {host} anyone nearby could read and change the "
-            "project. To work from another machine, forward the port over SSH: "
-            f"ssh -L {DEFAULT_PORT}:127.0.0.1:{DEFAULT_PORT} USER@SERVER"
-        )
+def serve(
+    folder: Path | None, host: str, port: int | None, url: str | None, *, browser: bool
+) -> None:
+    port = port or DEFAULT_PORT
+    shared = host not in LOOPBACK or url is not None
+    url = _given_url(url) if url else _own_url(host, port)
     folder = folder or projects.last_or_demo()
     try:
         with Project(folder) as project, ExitStack() as probe:
+            if shared:
+                accounts.require_accounts(project)
             claim(project, probe)
     except AlreadyOpen as running:
         print(running)
@@ -41,14 +44,13 @@ def serve(folder: Path | None, host: str, port: int | None, *, browser: bool) ->
             webbrowser.open(running.url)
         return
 
-    port = port or DEFAULT_PORT
-    url = f"http://{f'[{host}]' if ':' in host else host}:{port}"
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
         _listen(host, port) as listener,
         tempfile.TemporaryDirectory(prefix="spanloop-") as scratch,
     ):
         desk = Desk(url, Path(scratch) / "downloads")
+        desk.shared = shared
         desk.downloads.mkdir()
         try:
             # The worker starts first, so that it loads its model while Gradio loads.
@@ -69,14 +71,25 @@ def serve(folder: Path | None, host: str, port: int | None, *, browser: bool) ->
             desk.close()
 
 
+def _own_url(host: str, port: int) -> str:
+    host = socket.gethostname().lower() if host in EVERY_ADDRESS else host
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+def _given_url(url: str) -> str:
+    if not re.fullmatch(r"https?://([\w.-]+|\[[\da-f:]+\])(:\d+)?/?", url.lower()):
+        raise UserError("--url takes an address with no path, such as https://ner.example.org")
+    return url.lower().rstrip("/")
+
+
 def _listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
         raise UserError(
-            f"Port {port} cannot be used ({os.strerror(error.errno or 0)}). If Spanloop is running "
-            "there, switch projects in its page; otherwise choose another port with --port."
+            f"Port {port} of {host} cannot be used ({os.strerror(error.errno or 0)}). If Spanloop "
+            "is running there, switch projects in its page, or choose another port with --port."
         ) from None
     # Connections inherit this. Without it each reply waits 40 ms between its head and its body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
@@ -88,6 +101,8 @@ def _attend(server: uvicorn.Server, desk: Desk, browser: bool) -> None:
         time.sleep(0.05)
     print(f"Spanloop is running at {desk.url} (Quit in the page, or press Ctrl+C).")
     print(f"This project is in {desk.project.folder}; new ones go in {home.folder()}", flush=True)
+    if desk.shared and desk.url.startswith("http:"):
+        print("Without HTTPS, passwords and text cross the network unencrypted.", flush=True)
     if browser:
         # A text-mode browser would not return.
         threading.Thread(target=webbrowser.open, args=(desk.url,), daemon=True).start()

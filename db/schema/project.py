@@ -3,7 +3,7 @@
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.schema.base import Base
+from db.schema.base import Base, Rows
 
 
 class Settings(Base):
@@ -37,3 +37,8 @@ class Label(Base):
     # Answers given under an earlier label set say nothing about this label.
     label_set_version: Mapped[int]
     import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"))
+    # Answers keep a label's id for good, so its row outlives a merge or its retirement.
+    merged_into: Mapped[int | None] = mapped_column(ForeignKey("labels.id"))
+    retired_in: Mapped[int | None]  # the first label set without it
+    # Each is [the first label set without that name, name].
+    former_names: Mapped[Rows | None]

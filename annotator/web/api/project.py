@@ -2,17 +2,18 @@
 
 from typing import Any, Literal
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request, Response
 
-from annotator.web.api.common import CallerId, TheDesk
+from annotator.web.api.common import FOR_ANNOTATORS, Caller, TheDesk, TheProject
+from annotator.web.guard import cookie_name
+from annotator.work import credentials
 from db import corpus
 
 router = APIRouter()
 
 
-@router.get("/project")
-def describe(desk: TheDesk, user: CallerId) -> dict[str, Any]:
-    project = desk.project
+@router.get("/project", tags=[FOR_ANNOTATORS])
+def describe(project: TheProject, caller: Caller) -> dict[str, Any]:
     with project.db.read() as session:
         settings, labels = corpus.settings(session), corpus.labels(session)
         return {
@@ -26,9 +27,18 @@ def describe(desk: TheDesk, user: CallerId) -> dict[str, Any]:
             },
             "guidelines": settings.guidelines,
             "label_set_version": settings.label_set_version,
-            "user": user,
-            "role": "lead",
+            "user": caller.id,
+            "user_name": caller.name,
+            "role": caller.role,
+            "signed_in": caller.signed_in,
         }
+
+
+@router.post("/sign-out", tags=[FOR_ANNOTATORS])
+def sign_out(project: TheProject, request: Request, response: Response) -> Literal["signed out"]:
+    credentials.sign_out(project, request.cookies.get(cookie_name(project), ""))
+    response.delete_cookie(cookie_name(project))
+    return "signed out"
 
 
 @router.post("/quit")
