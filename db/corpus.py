@@ -76,7 +76,7 @@ def occurrences(session: Session, *, only: ColumnElement[bool] | None = None) ->
         .join_from(Occurrence, Document)
         .outerjoin(Answer, Answer.id == _IN_FORCE)
         .where(SHOWN, *([] if only is None else [only]))
-        .order_by(Occurrence.id)
+        .order_by(Occurrence.document_id, Occurrence.start)
     )
     yield from session.execute(query.execution_options(yield_per=2000))
 

@@ -44,13 +44,14 @@ def serve(
             webbrowser.open(running.url)
         return
 
+    if shared and url.startswith("http:"):
+        print("Without HTTPS, passwords and text cross the network unencrypted.", file=sys.stderr)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
         _listen(host, port) as listener,
         tempfile.TemporaryDirectory(prefix="spanloop-") as scratch,
     ):
         desk = Desk(url, Path(scratch) / "downloads")
-        desk.shared = shared
         desk.downloads.mkdir()
         try:
             # The worker starts first, so that it loads its model while Gradio loads.
@@ -60,7 +61,7 @@ def serve(
             from annotator.web.app import build_app
 
             config = uvicorn.Config(
-                build_app(desk), log_level="warning", timeout_graceful_shutdown=3
+                build_app(desk, shared=shared), log_level="warning", timeout_graceful_shutdown=3
             )
             server = uvicorn.Server(config)
             threading.Thread(target=_attend, args=(server, desk, browser), daemon=True).start()
@@ -101,8 +102,6 @@ def _attend(server: uvicorn.Server, desk: Desk, browser: bool) -> None:
         time.sleep(0.05)
     print(f"Spanloop is running at {desk.url} (Quit in the page, or press Ctrl+C).")
     print(f"This project is in {desk.project.folder}; new ones go in {home.folder()}", flush=True)
-    if desk.shared and desk.url.startswith("http:"):
-        print("Without HTTPS, passwords and text cross the network unencrypted.", flush=True)
     if browser:
         # A text-mode browser would not return.
         threading.Thread(target=webbrowser.open, args=(desk.url,), daemon=True).start()
