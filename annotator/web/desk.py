@@ -19,7 +19,7 @@ from annotator import formats
 from annotator.errors import UserError
 from annotator.learning.supervisor import Supervisor
 from annotator.project import Project
-from annotator.work import exporting, projects, queue
+from annotator.work import accounts, exporting, projects, queue
 
 ADDRESS_FILE = "locks/address"
 
@@ -47,6 +47,7 @@ def claim(project: Project, stack: ExitStack) -> None:
 
 class Desk:
     project: Project
+    shared = False  # whether other machines can reach this server
 
     def __init__(self, url: str, downloads: Path) -> None:
         self.url = url
@@ -61,6 +62,8 @@ class Desk:
             if hasattr(self, "project") and self.project.folder == folder.resolve():
                 return
             project = stack.enter_context(Project(folder))
+            if self.shared:
+                accounts.require_accounts(project)
             claim(project, stack)
             (project.folder / ADDRESS_FILE).write_text(self.url, "utf-8")
             queue.release_all(project)
