@@ -2,22 +2,40 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import ColumnElement, Row, and_, bindparam, exists, select, update
+from sqlalchemy import (
+    ColumnElement,
+    String,
+    and_,
+    bindparam,
+    delete,
+    exists,
+    insert,
+    select,
+    update,
+)
 from sqlalchemy.orm import Session, aliased
 
+from db import consensus
 from db.corpus import DONE
-from db.schema import Answer, Occurrence, Sentence
+from db.labels import Names, label_names
+from db.schema import Answer, Label, Occurrence, Sentence
+from db.schema.teamwork import Comparison, Dismissal, Overlap, Revisit
 
-# A file's answer takes over from one that says less, or from another file's that says as much.
-RANKS = {"skipped": 1, "partial": 2, "finished": 3}
+_SAID = (
+    *(Answer.id, Answer.sentence_id, Answer.document_id, Answer.start, Answer.end),
+    *(Answer.user_id, Answer.import_id, Answer.status, Answer.kind, Answer.batch),
+    *(Answer.spans, Answer.unsure, Answer.label_set_version),
+)
 
 
 def standing(answer: type[Answer] = Answer) -> ColumnElement[bool]:
-    """Neither an undo, nor undone, nor from an import that is not in force."""
+    """What someone said and has not undone, in person or in an import that is in force."""
     undo = aliased(Answer)
     return and_(
         answer.undoes.is_(None),
+        answer.status != "disputed",
         ~exists().where(undo.undoes == answer.id),
         answer.import_id.is_(None) | answer.import_id.in_(DONE),
     )
@@ -39,7 +57,11 @@ LAST_WORD = and_(
         given(_later),
     ),
 )
-FLAGGED = and_(Answer.flag.is_not(None), LAST_WORD)
+FLAGGED = and_(
+    Answer.flag.is_not(None),
+    LAST_WORD,
+    ~exists().where(Dismissal.key == "flag " + Answer.id.cast(String)),
+)
 
 
 def given_by(session: Session, user_id: int, sentence_id: int) -> Sequence[Answer]:
@@ -48,38 +70,88 @@ def given_by(session: Session, user_id: int, sentence_id: int) -> Sequence[Answe
     return session.scalars(select(Answer).where(*own).order_by(Answer.id.desc())).all()
 
 
-def in_force(answers: Sequence[Row]) -> Row | None:
-    """The one that trains and exports, of a sentence's standing answers from the oldest on."""
-    best = None
-    for answer in answers:
-        if best is None:
-            best = answer
-        elif answer.import_id is not None:
-            if RANKS[answer.status] >= RANKS[best.status] + (best.import_id is None):
-                best = answer
-        # A skip says nothing about the labels, so it never displaces any.
-        elif answer.status != "skipped" or best.status == "skipped":
-            best = answer
-    return best
+def open_flag(session: Session, answer: Answer) -> str | None:
+    if answer.flag is None:
+        return None
+    return session.scalar(select(Answer.flag).where(Answer.id == answer.id, FLAGGED))
+
+
+def outcomes(session: Session, sentence_ids: Sequence[int]) -> dict[int, consensus.Outcome]:
+    query = select(*_SAID).where(Answer.sentence_id.in_(sentence_ids), standing())
+    answers = defaultdict(list)
+    for answer in session.execute(query.order_by(Answer.id)):
+        answers[answer.sentence_id].append(answer)
+    return {id: consensus.outcome(answers[id]) for id in sentence_ids}
 
 
 def refresh(session: Session, sentence_ids: Sequence[int]) -> None:
     """Bring these sentences' status and answer in force up to date with their answers."""
     session.flush()
-    columns = Answer.id, Answer.sentence_id, Answer.status, Answer.import_id, Answer.user_id
-    query = select(*columns).where(Answer.sentence_id.in_(sentence_ids), standing())
-    answers = defaultdict(list)
-    for answer in session.execute(query.order_by(Answer.id)):
-        answers[answer.sentence_id].append(answer)
-    chosen = {id: in_force(answers[id]) for id in sentence_ids}
-    changes = [
-        {"row": id, "status": best.status if best else "untouched", "answer_id": best and best.id}
-        for id, best in chosen.items()
-    ]
+    found = outcomes(session, sentence_ids)
+    several = any(len(outcome.versions) > 1 for outcome in found.values())
+    names = label_names(session) if several else Names(())
+    changes = []
+    for id, outcome in found.items():
+        best = _in_force(session, outcome, names)
+        status = best.status if best else "untouched"
+        changes.append({"row": id, "status": status, "answer_id": best and best.id})
     if changes:
         live = Sentence.id == bindparam("row"), Sentence.status != "retired"
         session.connection().execute(update(Sentence).where(*live), changes)
+        _follow(session, found)
+    session.flush()
     session.expire_all()
+
+
+def _in_force(session: Session, outcome: consensus.Outcome, names: Names) -> consensus.Said | None:
+    versions = outcome.versions
+    if len(versions) < 2:
+        return versions[0] if versions else outcome.latest
+    best = consensus.fullest(versions)
+    agreed, disputed = consensus.compare(versions, names)
+    if not disputed:
+        return best
+    doubts = (*disputed, *(stretch for answer in versions for stretch in answer.unsure or ()))
+    summary: dict[str, Any] = {
+        "status": "disputed",
+        "spans": agreed,
+        "unsure": [list(pair) for pair in sorted({(row[0], row[1]) for row in doubts})],
+        "label_set_version": best.label_set_version,
+    }
+    present = select(Answer).join(Sentence, Sentence.answer_id == Answer.id)
+    dispute = session.scalar(present.where(Sentence.id == best.sentence_id))
+    if dispute is None or any(getattr(dispute, name) != value for name, value in summary.items()):
+        place = "sentence_id", "document_id", "start", "end"
+        dispute = Answer(**summary, **{name: getattr(best, name) for name in place})
+        session.add(dispute)
+        session.flush()
+    return dispute
+
+
+def _follow(session: Session, found: dict[int, consensus.Outcome]) -> None:
+    """Update who is still wanted for these sentences, and whose answers are to be compared."""
+    ids, connection = list(found), session.connection()
+    for overlap in session.scalars(select(Overlap).where(Overlap.sentence_id.in_(ids))):
+        outcome = found[overlap.sentence_id]
+        done = overlap.people if outcome.overruled else len(outcome.independent)
+        overlap.missing = max(0, overlap.people - done)
+
+    outdated = exists().where(
+        Sentence.id == Revisit.sentence_id,
+        Sentence.status == "finished",
+        Answer.id == Sentence.answer_id,
+        Label.id == Revisit.label_id,
+        Answer.label_set_version < Label.label_set_version,
+    )
+    connection.execute(update(Revisit).where(Revisit.sentence_id.in_(ids)).values(pending=outdated))
+
+    connection.execute(delete(Comparison).where(Comparison.sentence_id.in_(ids)))
+    if compared := [
+        {"sentence_id": id, "answer_ids": [answer.id for answer in outcome.independent]}
+        for id, outcome in found.items()
+        if len(outcome.independent) > 1
+    ]:
+        connection.execute(insert(Comparison), compared)
 
 
 def refresh_places(session: Session, sentence_ids: Sequence[int]) -> None:

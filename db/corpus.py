@@ -23,6 +23,7 @@ CONTROL = and_(Sentence.control, VISIBLE)
 TRAINING = and_(
     ~Sentence.control, Sentence.status.in_(["finished", "partial", "disputed"]), VISIBLE
 )
+FINISHED = and_(ANY_KIND, Sentence.status == "finished", VISIBLE)
 SCORED = and_(Sentence.control, Sentence.status == "finished", VISIBLE)
 POOL = and_(~Sentence.control, Sentence.status == "untouched", VISIBLE)
 

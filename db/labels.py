@@ -11,9 +11,9 @@ from db.schema.base import Rows
 
 
 def every_label(session: Session) -> Sequence[Label]:
-    """Merged and retired ones too, in the order in which annotators came to have them."""
+    """Merged and retired ones too, in the order in which they were added."""
     visible = Label.import_id.is_(None) | Label.import_id.in_(select(Import.id).where(Import.done))
-    query = select(Label).where(visible).order_by(Label.label_set_version, Label.id)
+    query = select(Label).where(visible).order_by(Label.id)
     return session.scalars(query).all()
 
 
@@ -32,6 +32,7 @@ class Names(dict[int, str]):
         super().__init__((label.id, label.name) for label in rows if in_use(label))
         self._all = {label.id: label.name for label in rows}
         self._meaning = {label.id: label.merged_into or label.id for label in rows}
+        self._since = {label.id: label.label_set_version for label in rows}
         self._former = sorted(
             (until, name, label.id) for label in rows for until, name in label.former_names or ()
         )
@@ -39,9 +40,16 @@ class Names(dict[int, str]):
     def __missing__(self, id: int) -> str:
         return self._all[self._meaning[id]]
 
+    def merged(self, id: int) -> int:
+        return self._meaning[id]
+
     def meaning(self, id: int) -> int | None:
         """The label in use that a stored id stands for, or None if it was retired."""
         return self._meaning[id] if self._meaning[id] in self else None
+
+    def offered(self, id: int, label_set_version: int) -> bool:
+        """Whether someone who answered under that label set could choose this label."""
+        return self._since[self._meaning[id]] <= label_set_version
 
     def same_as(self, id: int) -> list[int]:
         return [stored for stored, now in self._meaning.items() if now == self._meaning[id]]

@@ -10,13 +10,15 @@ from db.answers import given
 from db.corpus import ANY_KIND, POOL, VISIBLE
 from db.schema import Answer, Lease, Sentence, Suggestion
 
-_FREE = Sentence.id.not_in(select(Lease.sentence_id))
+FREE = Sentence.id.not_in(select(Lease.sentence_id))
 
 
 def leased_for_suggestion(session: Session) -> Sequence[Row]:
     query = select(Sentence.id, Sentence.text, Sentence.tokens).join(Lease)
-    waiting = query.where(Lease.expires_at > time.time(), Sentence.status != "finished")
-    return session.execute(waiting.where(Lease.reason != "control").order_by(Lease.id)).all()
+    wanted = (Sentence.status != "finished") | (Lease.reason == "again")
+    unaided = Sentence.control | (Lease.reason == "overlap")
+    waiting = query.where(Lease.expires_at > time.time(), wanted, ~unaided)
+    return session.execute(waiting.order_by(Lease.id)).all()
 
 
 def best_ranked(session: Session) -> int | None:
@@ -28,13 +30,13 @@ def best_ranked(session: Session) -> int | None:
 
 
 def first_shuffled(session: Session, *which: ColumnElement[bool]) -> int | None:
-    query = select(Sentence.id).where(*which, VISIBLE, _FREE).order_by(Sentence.digest)
+    query = select(Sentence.id).where(*which, VISIBLE, FREE).order_by(Sentence.digest)
     return session.scalar(query.limit(1))
 
 
 def longest_set_aside(session: Session, user_id: int, *, again: bool) -> int | None:
     """Those that this person has put aside twice come only `again`, or the pool would never end."""
-    aside = Sentence.status.in_(["skipped", "partial"]), VISIBLE, _FREE
+    aside = Sentence.status.in_(["skipped", "partial"]), VISIBLE, FREE
     met = exists().where(Answer.sentence_id == Sentence.id, Answer.user_id + 0 == user_id, given())
     if unmet := session.scalar(select(Sentence.id).where(ANY_KIND, *aside, ~met).limit(1)):
         return unmet

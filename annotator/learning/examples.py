@@ -1,7 +1,7 @@
 """What a model may learn from an answer."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import groupby
 
 import numpy as np
@@ -10,9 +10,9 @@ from sqlalchemy.orm import Session
 
 from annotator.text.spans import outermost
 from annotator.text.tokens import covered, split_at, tokens_of
-from annotator.text.values import Sentence
-from annotator.work.exporting import sentence_of
+from annotator.text.values import Sentence, Span
 from db import corpus, schema
+from db.labels import Names, every_label
 from models import scheme
 from models.targets import Example
 
@@ -22,7 +22,7 @@ def example_of(sentence: Sentence, labels: Sequence[str]) -> Example:
     spans = outermost(sentence.spans)
     tokens = split_at(tokens_of(sentence), spans)
     allowed = np.ones((len(tokens), scheme.tag_count(len(labels))), dtype=bool)
-    if sentence.status == "finished":
+    if sentence.status in ("finished", "disputed"):
         allowed[:] = np.arange(allowed.shape[1]) == scheme.OUTSIDE
     doubts = [covered(tokens, start, end) for start, end in sentence.unsure]
     for span in spans:
@@ -39,18 +39,38 @@ def example_of(sentence: Sentence, labels: Sequence[str]) -> Example:
 
 
 class LabelSet:
-    """A project's labels in the model's order, which is the order they were added in."""
+    """Every label that a project has had, in the model's order: the order they were added in.
+
+    Merged and retired ones keep their places, and no example allows their tags.
+    """
 
     def __init__(self, session: Session) -> None:
-        rows = corpus.labels(session)
-        self.by_id: Mapping[int, str] = {row.id: row.name for row in rows}
-        self.ids, self.names = list(self.by_id), list(self.by_id.values())
+        rows = every_label(session)
+        self.by_id = Names(rows)
+        self.ids = [row.id for row in rows]
+        self.names = [self.by_id[id] for id in self.ids]
         self._versions = [row.label_set_version for row in rows]
 
     def example(self, row: Row) -> Example:
-        used = [self.ids.index(label) + 1 for _, _, label in row.spans]
-        offered = max([bisect_right(self._versions, row.label_set_version), *used])
-        return example_of(sentence_of(row, self.by_id), self.names[:offered])
+        spans = self.by_id.current(row.spans)
+        used = {id for _, _, id in spans}
+        known = bisect_right(self._versions, row.label_set_version)
+        # An answer speaks of a later label by using it, but only a run of labels can be unknown.
+        for place, id in enumerate(self.ids[known:], known):
+            if id in used:
+                known = place + 1
+            elif id in self.by_id:
+                break
+        offered = self.ids[:known]
+        beyond = [span for span in spans if span[2] not in offered]
+        sentence = Sentence(
+            row.text,
+            tokens=row.tokens and tuple(map(tuple, row.tokens)),
+            spans=tuple(Span(start, end, str(id)) for start, end, id in spans),
+            status=row.status,
+            unsure=tuple((stretch[0], stretch[1]) for stretch in (*(row.unsure or ()), *beyond)),
+        )
+        return example_of(sentence, list(map(str, offered)))
 
 
 def recent_examples(session: Session, labels: LabelSet, count: int) -> list[Example]:
@@ -72,7 +92,7 @@ def all_documents(session: Session, labels: LabelSet) -> list[list[Example]]:
         examples = []
         for row in group:
             key = row.text, str(row.spans)
-            if row.status in ("finished", "partial") and key not in seen:
+            if row.status in ("finished", "partial", "disputed") and key not in seen:
                 seen.add(key)
                 examples.append(labels.example(row))
         if examples:

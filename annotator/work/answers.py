@@ -11,7 +11,8 @@ from annotator.errors import UserError
 from annotator.project import Project
 from annotator.text.spans import trim
 from annotator.text.values import Span
-from db import answers, corpus, places
+from annotator.work import tallies
+from db import answers, corpus, places, sharing
 from db.schema import Answer, Lease, Sentence
 
 Number = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
@@ -52,40 +53,69 @@ class Conflict(UserError):
 def submit(project: Project, user_id: int, given: Submission) -> int:
     """The answer's id, once it is on disk. Sending the same answer again changes nothing."""
     with project.db.write() as session:
-        sentence = sentence_with(session, given.sentence_id, retired=True)
-        ids = {name: id for id, name in corpus.label_names(session).items()}
-        spans = stored(given.spans, sentence.text, ids)
-        if earlier := session.scalar(select(Answer).where(Answer.key == given.key)):
-            same = (user_id, sentence.id, given.status, spans)
-            if (earlier.user_id, earlier.sentence_id, earlier.status, earlier.spans) != same:
-                raise UserError(f"The key {given.key!r} was already used for another answer.")
-            return earlier.id
+        return record(session, user_id, given).id
 
-        _check_live(sentence)
-        for stretch in given.unsure:
-            _check_range(stretch, sentence.text)
-        unsure = [[stretch.start, stretch.end] for stretch in given.unsure] or None
-        if given.client is not None and given.status != "skipped":
-            _check_newest(session, user_id, given, (spans, unsure, given.flag))
-        offered = corpus.settings(session).label_set_version
-        if given.label_set_version is not None:
-            offered = min(offered, given.label_set_version)
-        answer = append(
-            session,
-            sentence,
-            user_id=user_id,
-            spans=spans,
-            unsure=unsure,
-            shown=None if given.shown is None else stored(given.shown, sentence.text, ids),
-            label_set_version=offered,
-            elapsed_ms=None if given.elapsed_ms is None else round(given.elapsed_ms),
-            **given.model_dump(
-                include={"key", "status", "model_version", "replaces", "based_on", "flag"}
-            ),
-        )
-        session.execute(delete(Lease).where(Lease.sentence_id == sentence.id))
-        settle(session, [sentence.id])
-        return answer.id
+
+def record(session: Session, user_id: int, given: Submission, **decided: Any) -> Answer:
+    """Store an answer and let it take effect. `decided` overrides fields of its row."""
+    sentence = sentence_with(session, given.sentence_id, retired=True)
+    # The labels may have been renamed or merged since the sender last read them.
+    names = corpus.label_names(session)
+    ids = names.ids(given.label_set_version)
+    spans = stored(given.spans, sentence.text, ids)
+    if earlier := session.scalar(select(Answer).where(Answer.key == given.key)):
+        said = earlier.user_id, earlier.sentence_id, earlier.status, names.current(earlier.spans)
+        if said != (user_id, sentence.id, given.status, names.current(spans)):
+            raise UserError(f"The key {given.key!r} was already used for another answer.")
+        return earlier
+
+    _check_live(sentence)
+    for stretch in given.unsure:
+        _check_range(stretch, sentence.text)
+    unsure = [[stretch.start, stretch.end] for stretch in given.unsure] or None
+    if given.client is not None and given.status != "skipped":
+        _check_newest(session, user_id, given, (spans, unsure, given.flag))
+    offered = corpus.settings(session).label_set_version
+    if given.label_set_version is not None:
+        offered = min(offered, given.label_set_version)
+    fields = {
+        "user_id": user_id,
+        "kind": _kind(session, sentence, user_id, given),
+        "spans": spans,
+        "unsure": unsure,
+        "shown": None if given.shown is None else stored(given.shown, sentence.text, ids),
+        "label_set_version": offered,
+        "elapsed_ms": None if given.elapsed_ms is None else round(given.elapsed_ms),
+        **given.model_dump(
+            include={"key", "status", "model_version", "replaces", "based_on", "flag"}
+        ),
+    }
+    answer = append(session, sentence, **fields | decided)
+    settle(session, [sentence.id])
+    ending = delete(Lease).where(Lease.sentence_id == sentence.id)
+    # Whoever holds it now keeps it, unless this answer has left them nothing to do.
+    if given.status != "finished" or sharing.wants_more_people(session, sentence.id):
+        ending = ending.where(Lease.user_id == user_id)
+    session.execute(ending)
+    return answer
+
+
+def _kind(session: Session, sentence: Sentence, user_id: int, given: Submission) -> str | None:
+    """Someone who started from another's finished answer corrects it, and does not dispute it."""
+    if given.status == "skipped" or sentence.answer_id is None:
+        return None
+    current = session.get_one(Answer, sentence.answer_id)
+    if current.user_id == user_id and current.kind:
+        return current.kind
+    base = given.based_on and session.get(Answer, given.based_on)
+    if not base or base.sentence_id != sentence.id or base.status not in ("finished", "disputed"):
+        return None
+    if base.user_id == user_id and base.import_id is None and base.kind is None:
+        return None
+    if not sharing.is_annotator(session, user_id):
+        return "review"
+    entrusted = base.import_id is not None or sharing.is_sent_again(session, sentence.id)
+    return "revision" if base is current and entrusted else None
 
 
 def undo(project: Project, user_id: int, key: str) -> int:
@@ -134,6 +164,7 @@ def settle(session: Session, sentence_ids: Sequence[int]) -> None:
     """Let new answers to these sentences take effect."""
     answers.refresh(session, sentence_ids)
     answers.refresh_places(session, sentence_ids)
+    tallies.count(session, sentence_ids)
     corpus.mark_changed(session)
 
 

@@ -1,22 +1,195 @@
-"""Changes to a project's labels."""
+"""Changes to a project's labels and guidelines. None of them touches an answer."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+
+from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project, check_labels
 from annotator.work.importing import exclusively
-from db import corpus
-from db.schema import Label
+from db import answers, corpus, progress
+from db.labels import every_label, in_use
+from db.schema import Answer, Label, Sentence
+from db.schema.teamwork import Comparison, Revisit
+
+LONGEST_DESCRIPTION = 2000
+LONGEST_GUIDELINES = 100_000
+BATCH = 500
+
+
+def listing(project: Project) -> list[dict[str, Any]]:
+    with project.db.read() as session:
+        names, rows = corpus.label_names(session), every_label(session)
+        entities = progress.entities(session, names)
+        earlier, waiting = progress.finished_by_label_set(session), progress.revisits(session)
+        return [
+            {
+                "id": label.id,
+                "name": label.name,
+                "colour": label.colour,
+                "description": label.description,
+                "retired": not in_use(label),
+                "entities": entities[label.id],
+                "unchecked": sum(n for v, n in earlier.items() if v < label.label_set_version),
+                "sent_again": waiting.get(label.id, 0),
+            }
+            for label in rows
+            if label.merged_into is None
+        ]
 
 
 def add_labels(project: Project, names: Sequence[str]) -> None:
     """Sentences finished earlier are taken as silent on the new labels, not as lacking them."""
-    with exclusively(project), project.db.write() as session:
+    with _changing(project) as (session, version):
         known = list(corpus.label_names(session).values())
         new = [name for name in names if name not in known]
         if not new:
             raise UserError("Type the name of a label that the project does not have yet.")
         check_labels([*known, *new])
+        for name in new:
+            _make_room(session, name, version)
+            session.add(Label(name=name, label_set_version=version))
+
+
+def edit(
+    project: Project,
+    label_id: int,
+    *,
+    name: str | None = None,
+    colour: str | None = None,
+    description: str | None = None,
+) -> None:
+    with _changing(project) as (session, version):
+        label = in_use_with(session, label_id)
+        if name is not None and (name := " ".join(name.split())) != label.name:
+            if not name:
+                raise UserError("A label needs a name.")
+            check_labels([name])
+            _make_room(session, name, version)
+            _rename(session, label, name, version)
+        if colour is not None:
+            if not re.fullmatch("#[0-9a-fA-F]{6}", colour):
+                raise UserError("A colour is written like #0072b2.")
+            label.colour = colour.lower()
+        if description is not None:
+            if len(description) > LONGEST_DESCRIPTION:
+                raise UserError(f"A description has {LONGEST_DESCRIPTION:,} characters at most.")
+            label.description = description.strip()
+
+
+def merge(project: Project, label_id: int, into_id: int) -> None:
+    """Declare that two labels have meant the same all along. It goes by the second one's name."""
+    with _changing(project) as (session, version):
+        source, target = in_use_with(session, label_id), in_use_with(session, into_id)
+        if source is target:
+            raise UserError("Choose another label to merge it into.")
+        # The older row lives on, since more answers were able to use it.
+        kept, gone = sorted((source, target), key=lambda label: label.id)
+        if kept is source:
+            kept.colour, kept.description = target.colour, target.description
+            old, new = source.name, target.name
+            _rename(session, gone, _spare_name(session, new), version)
+            _rename(session, kept, new, version)
+            gone.name = old
+        _absorb(session, gone, kept)
+    _compare_again(project)
+
+
+def retire(project: Project, label_id: int) -> None:
+    """Its entities are kept, but are not shown, learnt or exported until it is restored."""
+    with _changing(project) as (session, version):
+        label = in_use_with(session, label_id)
+        if len(corpus.labels(session)) == 1:
+            raise UserError("A project needs at least one label.")
+        label.retired_in = version
+        session.execute(delete(Revisit).where(Revisit.label_id == label.id))
+    _compare_again(project)
+
+
+def restore(project: Project, label_id: int) -> None:
+    with _changing(project) as (session, version):
+        label = session.get(Label, label_id)
+        if label is None or label.retired_in is None:
+            raise UserError("That label is not retired.")
+        check_labels([*corpus.label_names(session).values(), label.name])
+        meanwhile = Answer.label_set_version >= label.retired_in
+        label.retired_in = None
+        # Answers given meanwhile are silent on it, so it comes back as a label added late.
+        if session.scalar(select(Answer.id).where(meanwhile).limit(1)):
+            name = label.name
+            _rename(session, label, _spare_name(session, name), version)
+            again = Label(name=name, colour=label.colour, description=label.description)
+            again.label_set_version = version
+            session.add(again)
+            session.flush()
+            _absorb(session, label, again)
+    _compare_again(project)
+
+
+def set_guidelines(project: Project, text: str) -> None:
+    if len(text) > LONGEST_GUIDELINES:
+        raise UserError(f"The guidelines have {LONGEST_GUIDELINES:,} characters at most.")
+    with _changing(project) as (session, _):
+        corpus.settings(session).guidelines = text
+
+
+def in_use_with(session: Session, label_id: int) -> Label:
+    for label in corpus.labels(session):
+        if label.id == label_id:
+            return label
+    raise UserError("That label has been merged or retired.")
+
+
+@contextmanager
+def _changing(project: Project) -> Iterator[tuple[Session, int]]:
+    """A write under a new version of the label set, which tells open editors to read it again."""
+    with exclusively(project), project.db.write() as session:
         settings = corpus.settings(session)
         settings.label_set_version += 1
-        session.add_all(Label(name=n, label_set_version=settings.label_set_version) for n in new)
+        yield session, settings.label_set_version
+
+
+def _make_room(session: Session, name: str, version: int) -> None:
+    holder = session.scalar(select(Label).where(Label.name == name))
+    if holder is None:
+        return
+    if in_use(holder):
+        raise UserError(f"There is already a label called {name}. Merge the two instead.")
+    if holder.merged_into is None:
+        raise UserError(f"There is a retired label called {name}. Restore it instead.")
+    _rename(session, holder, _spare_name(session, name), version)
+
+
+def _spare_name(session: Session, name: str) -> str:
+    taken = set(session.scalars(select(Label.name)))
+    return next(spare for n in count(1) if (spare := f"{name} (former {n})") not in taken)
+
+
+def _rename(session: Session, label: Label, name: str, version: int) -> None:
+    label.former_names = [*(label.former_names or ()), [version, label.name]]
+    label.name = name
+    session.flush()
+
+
+def _absorb(session: Session, gone: Label, kept: Label) -> None:
+    all_of_it = (Label.id == gone.id) | (Label.merged_into == gone.id)
+    session.execute(update(Label).where(all_of_it).values(merged_into=kept.id))
+    session.execute(delete(Revisit).where(Revisit.label_id == gone.id))
+
+
+def _compare_again(project: Project) -> None:
+    """Answers that differed may now agree, and the other way round."""
+    disputed = select(Sentence.id).where(corpus.ANY_KIND, Sentence.status == "disputed")
+    with project.db.read() as session:
+        ids = session.scalars(disputed.union(select(Comparison.sentence_id))).all()
+    for first in range(0, len(ids), BATCH):
+        with project.db.write() as session:
+            answers.refresh(session, ids[first : first + BATCH])
+            answers.refresh_places(session, ids[first : first + BATCH])
+    with project.db.write() as session:
+        corpus.mark_changed(session)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.project import Project
@@ -9,7 +10,7 @@ from annotator.text import values
 from annotator.text.tokens import split_at, tokens_of
 from annotator.work import suggestions
 from annotator.work.answers import sentence_with
-from db import answers, corpus, places
+from db import answers, corpus, places, sharing
 from db.schema import Answer, Sentence
 
 NEIGHBOURS = 2
@@ -18,6 +19,9 @@ REASONS = {
     "uncertain": "Chosen because the model was unsure of it.",
     "random": "Chosen at random, for variety, while the model has no better pick.",
     "aside": "It was skipped or left partly labelled.",
+    "overlap": "Several people label this one independently, so it comes with no suggestions.",
+    "again": "It was finished before a label was added. Check it for the newer labels.",
+    "settled": "The lead has settled this one. To have it looked at again, flag it.",
     "opened": "You opened this one.",
 }
 
@@ -30,7 +34,17 @@ def open_sentence(project: Project, user_id: int, sentence_id: int) -> dict[str,
 
 def starting_point(session: Session, sentence: Sentence, user_id: int) -> Answer | None:
     """The answer whose spans this person is shown as saved."""
-    return session.get(Answer, sentence.answer_id) if sentence.answer_id else None
+    seen = select(Sentence.answer_id).where(Sentence.id == sentence.id)
+    if answer_id := sentence.answer_id and session.scalar(
+        seen.where(sharing.may_see(session, user_id))
+    ):
+        return session.get(Answer, answer_id)
+    return _own(session, sentence, user_id)
+
+
+def _own(session: Session, sentence: Sentence, user_id: int) -> Answer | None:
+    own = answers.given_by(session, user_id, sentence.id) if sentence.answer_id else ()
+    return next((answer for answer in own if answer.status != "skipped"), None)
 
 
 def whole_tokens(text: str, stored: list[list[int]] | None) -> list[values.Token]:
@@ -40,8 +54,17 @@ def whole_tokens(text: str, stored: list[list[int]] | None) -> list[values.Token
 
 def present(session: Session, sentence: Sentence, user_id: int, reason: str) -> dict[str, Any]:
     names, text = corpus.label_names(session), sentence.text
-    saved = starting_point(session, sentence, user_id)
-    spans, unsure = (saved.spans, saved.unsure or []) if saved else ([], [])
+    in_force = session.get(Answer, sentence.answer_id) if sentence.answer_id else None
+    overlap = sharing.is_overlap(session, sentence.id)
+    if reason == "again":
+        saved = in_force
+    elif overlap and reason != "opened":
+        saved, reason = _own(session, sentence, user_id), "overlap"
+    else:
+        saved = starting_point(session, sentence, user_id)
+        if in_force and in_force.kind == "review" and saved is not in_force:
+            reason = "settled"
+    spans, unsure = (names.current(saved.spans), saved.unsure or []) if saved else ([], [])
     own = next(iter(answers.given_by(session, user_id, sentence.id)), None)
     edges = [(row[0], row[1]) for row in (*spans, *unsure)]
     tokens = split_at(whole_tokens(text, sentence.tokens), edges)
@@ -60,8 +83,16 @@ def present(session: Session, sentence: Sentence, user_id: int, reason: str) -> 
         "saved": [{"start": start, "end": end, "label": names[id]} for start, end, id in spans],
         "unsure": [{"start": start, "end": end} for start, end in unsure],
         "own_key": own and own.key,
-        "flag": own and own.flag,
+        "flag": own and answers.open_flag(session, own),
     }
-    if sentence.control or (reason == "opened" and reply["status"] == "finished"):
+    if saved and reason == "again" and not sentence.control:
+        found = suggestions.of(session, sentence, tokens, names)
+        late = {names[id] for id in names if not names.offered(id, saved.label_set_version)}
+        news = {
+            key: [s for s in found[key] if s["label"] in late] for key in ("spans", "near_misses")
+        }
+        return reply | found | news | {"alternatives": [], "probability": None}
+    # The model has learnt any finished answer, and would pass it on.
+    if sentence.control or overlap or sentence.status in ("finished", "disputed"):
         return reply | suggestions.NONE
     return reply | suggestions.of(session, sentence, tokens, names)

@@ -8,8 +8,9 @@ from sqlalchemy import delete, select
 from sqlalchemy.orm import Session
 
 from annotator.project import Project
+from annotator.work import overlap
 from annotator.work.presenting import present
-from db import corpus, queue, training
+from db import corpus, queue, sharing, training
 from db.schema import Lease, Sentence, Suggestion
 
 LEASE_SECONDS = 300
@@ -33,19 +34,22 @@ def next_sentences(
     with project.db.write() as session:
 
         def lease(sentence_id: int, reason: str) -> Lease:
+            if reason != "again" and overlap.choose(session, sentence_id) and reason != "control":
+                reason = "overlap"
             row = Lease(sentence_id=sentence_id, user_id=user_id, client=client, reason=reason)
             row.expires_at = now + LEASE_SECONDS
             session.add(row)
             return row
 
-        dropped = (Lease.client == (client or "")) & Lease.sentence_id.not_in(holding)
+        own = (Lease.user_id == user_id) & (Lease.client == (client or ""))
+        dropped = own & Lease.sentence_id.not_in(holding)
         session.execute(delete(Lease).where((Lease.expires_at < now) | dropped))
         held = []
         for sentence_id in dict.fromkeys(holding):
             row = session.scalar(select(Lease).where(Lease.sentence_id == sentence_id))
-            if row is None and (reason := _reason_to_resume(session, sentence_id)):
+            if row is None and (reason := _reason_to_resume(session, user_id, sentence_id)):
                 held.append(lease(sentence_id, reason))
-            elif row is not None and row.client == client:
+            elif row is not None and (row.user_id, row.client) == (user_id, client):
                 # Renewing only now and then spares most polls a write to disk.
                 if row.expires_at < now + LEASE_SECONDS - 30:
                     row.expires_at = now + LEASE_SECONDS
@@ -80,6 +84,10 @@ def _pick(session: Session, user_id: int, aside: bool) -> tuple[int, str] | None
     control = queue.first_shuffled(session, Sentence.control.is_(True), untouched)
     if control and 0 < every == len(recent) and not any(recent[:-1]):
         return control, "control"
+    if second := sharing.next_overlap(session, user_id, most_tries=0):
+        return second, "overlap"
+    if outdated := sharing.next_revisit(session, user_id, most_tries=0):
+        return outdated, "again"
     if ranked := queue.best_ranked(session):
         return ranked, "uncertain"
     if shuffled := queue.first_shuffled(session, ~Sentence.control, untouched):
@@ -88,13 +96,22 @@ def _pick(session: Session, user_id: int, aside: bool) -> tuple[int, str] | None
         return control, "control"
     if skipped := queue.longest_set_aside(session, user_id, again=aside):
         return skipped, "control" if session.get_one(Sentence, skipped).control else "aside"
+    tries = None if aside else 1
+    if second := sharing.next_overlap(session, user_id, most_tries=tries):
+        return second, "overlap"
+    if outdated := sharing.next_revisit(session, user_id, most_tries=tries):
+        return outdated, "again"
     return None
 
 
-def _reason_to_resume(session: Session, sentence_id: int) -> str | None:
+def _reason_to_resume(session: Session, user_id: int, sentence_id: int) -> str | None:
     sentence = session.scalar(select(Sentence).where(Sentence.id == sentence_id, corpus.VISIBLE))
-    if sentence is None or sentence.status in ("finished", "retired"):
+    if sentence is None or sentence.status == "retired":
         return None
+    if sentence.status in ("finished", "disputed"):
+        if sharing.next_overlap(session, user_id, only=sentence_id):
+            return "overlap"
+        return "again" if sharing.next_revisit(session, user_id, only=sentence_id) else None
     if sentence.control:
         return "control"
     if sentence.status != "untouched":
@@ -107,7 +124,7 @@ def _progress(session: Session) -> dict[str, int]:
     counts = corpus.sentence_counts(session)
     return {
         "total": counts.total(),
-        "finished": counts["finished"],
+        "finished": counts["finished"] + counts["disputed"],
         "untouched": counts["untouched"],
         "aside": counts["skipped"] + counts["partial"],
     }

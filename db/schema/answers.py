@@ -30,9 +30,14 @@ class Answer(Base):
     document_id: Mapped[int] = mapped_column(ForeignKey("documents.id"), index=True)
     start: Mapped[int]
     end: Mapped[int]
-    user_id: Mapped[int] = mapped_column(ForeignKey("users.id"))
+    user_id: Mapped[int | None] = mapped_column(ForeignKey("users.id"))  # none in a dispute
     import_id: Mapped[int | None] = mapped_column(ForeignKey("imports.id"), index=True)
-    status: Mapped[str]  # finished, partial or skipped; "undo" in a row that takes another back
+    # finished, partial or skipped; "undo" in a row that takes another back; "disputed" in one
+    # that sums up differing answers, with the stretches where they differ as unsure.
+    status: Mapped[str]
+    # None in a person's own opinion. A "revision" amends someone else's answer, and a "review"
+    # is the lead's decision; both supersede the answers before them.
+    kind: Mapped[str | None]
     spans: Mapped[Rows]
     unsure: Mapped[Rows | None]
     shown: Mapped[Rows | None]

@@ -16,6 +16,7 @@ class Settings(Base):
     language: Mapped[str | None]
     guidelines: Mapped[str] = mapped_column(default="")
     encoder: Mapped[str | None]  # none: the language's default
+    strategy: Mapped[str] = mapped_column(default="default")
     auto_retrain: Mapped[bool] = mapped_column(default=True)
     draw_control: Mapped[bool] = mapped_column(default=True)  # until a control file comes
     control_every: Mapped[int] = mapped_column(default=10)  # 0: none are served early

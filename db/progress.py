@@ -1,0 +1,60 @@
+"""Sums over the whole corpus, each in one query."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from sqlalchemy import Integer, Row, case, func, select, true
+from sqlalchemy.orm import Session
+
+from db.answers import standing
+from db.corpus import ANY_KIND, FINISHED
+from db.labels import Names
+from db.schema import Answer, Sentence
+from db.schema.teamwork import Revisit
+
+# A sentence that stayed on screen for longer was left there.
+LONGEST_MS = 300_000
+DAY = 24 * 3600
+_IN_FORCE = Answer.id.in_(select(Sentence.answer_id).where(FINISHED))
+
+
+def entities(session: Session, names: Names) -> Counter[int]:
+    """In distinct finished sentences, by label. Retired labels are counted too."""
+    span = func.json_each(Answer.spans).table_valued("value")
+    label = func.json_extract(span.c.value, "$[2]")
+    # Joined into one string, the labels need no sorting, which would take most of the time.
+    listed = select(func.group_concat(label)).join_from(Answer, span, true()).where(_IN_FORCE)
+    counts: Counter[int] = Counter()
+    for id, count in Counter(filter(None, (session.scalar(listed) or "").split(","))).items():
+        counts[names.merged(int(id))] += count
+    return counts
+
+
+def finished_by_label_set(session: Session) -> dict[int, int]:
+    query = select(Answer.label_set_version, func.count()).where(_IN_FORCE)
+    return dict(session.execute(query.group_by(Answer.label_set_version)).all())
+
+
+def revisits(session: Session) -> dict[int, int]:
+    query = select(Revisit.label_id, func.count()).where(Revisit.pending.is_(True))
+    return dict(session.execute(query.group_by(Revisit.label_id)).all())
+
+
+def work_by_day(session: Session, utc_offset: int) -> Sequence[Row]:
+    """For each person and day, sums over the first finished answer that they gave each sentence."""
+    sent = Answer.key.is_not(None), Answer.status == "finished", standing()
+    retired = ANY_KIND, Sentence.status == "retired"
+    live = Answer.sentence_id.not_in(select(Sentence.id).where(*retired))
+    firsts = select(func.min(Answer.id)).where(*sent, live)
+    day = ((Answer.created_at + utc_offset) / DAY).cast(Integer)
+    suggested = Answer.shown.is_not(None) & (func.length(Answer.shown) > 2)
+    query = select(
+        Answer.user_id,
+        day.label("day"),
+        func.count().label("sentences"),
+        func.count(Answer.elapsed_ms).label("timed"),
+        func.total(func.min(Answer.elapsed_ms, LONGEST_MS)).label("milliseconds"),
+        func.count(case((suggested, 1))).label("suggested"),
+        func.count(case((suggested & (Answer.shown != Answer.spans), 1))).label("changed"),
+    ).where(Answer.id.in_(firsts.group_by(Answer.sentence_id, Answer.user_id)))
+    return session.execute(query.group_by(Answer.user_id, day)).all()
