@@ -23,11 +23,10 @@ FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaH
 LEADS_TABS = [("Training", training), ("Data", data), ("Projects", projects)]
 
 
-def build_app(desk: Desk, *, shared: bool = False) -> FastAPI:
-    """`shared` if people on other machines can reach it."""
+def build_app(desk: Desk) -> FastAPI:
     app = FastAPI(openapi_url=None)
     app.state.doorkeeper = Doorkeeper()
-    app.add_middleware(Guard, desk=desk, shared=shared)
+    app.add_middleware(Guard, desk=desk)
     app.add_middleware(Languages)
     api.add_routes(app, desk)
     app.include_router(entrance.router)

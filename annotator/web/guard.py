@@ -54,10 +54,9 @@ async def check_role(request: HTTPConnection) -> None:
 class Guard:
     """Leaves the open project and the caller in the request's state."""
 
-    def __init__(self, app: ASGIApp, desk: Desk, shared: bool) -> None:
+    def __init__(self, app: ASGIApp, desk: Desk) -> None:
         self.app = app
         self.desk = desk
-        self.shared = shared
         machine = socket.gethostname().lower()
         self.shared_names = {urlsplit(desk.url).hostname, machine, f"{machine}.local"}
 
@@ -105,7 +104,7 @@ class Guard:
     def _is_ours(self, host: str) -> bool:
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            if name in LOOPBACK or not self.shared:
+            if name in LOOPBACK or not self.desk.shared:
                 return name in LOOPBACK
             # No web site can make a bare address its own.
             return name in self.shared_names or bool(ipaddress.ip_address(name))
@@ -119,7 +118,7 @@ class Guard:
         else:
             secret = request.cookies.get(cookie_name(project), "")
             caller = credentials.identify(project, secret, "sign-in")
-        return None if caller and self.shared and not caller.signed_in else caller
+        return None if caller and self.desk.shared and not caller.signed_in else caller
 
 
 def _refuse(status: int, detail: str) -> Response:

@@ -52,6 +52,7 @@ def serve(
         tempfile.TemporaryDirectory(prefix="spanloop-") as scratch,
     ):
         desk = Desk(url, Path(scratch) / "downloads")
+        desk.shared = shared
         desk.downloads.mkdir()
         try:
             # The worker starts first, so that it loads its model while Gradio loads.
@@ -61,7 +62,7 @@ def serve(
             from annotator.web.app import build_app
 
             config = uvicorn.Config(
-                build_app(desk, shared=shared), log_level="warning", timeout_graceful_shutdown=3
+                build_app(desk), log_level="warning", timeout_graceful_shutdown=3
             )
             server = uvicorn.Server(config)
             threading.Thread(target=_attend, args=(server, desk, browser), daemon=True).start()

@@ -9,6 +9,22 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "audits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("progress", sa.Double(), nullable=False),
+        sa.Column("sentences", sa.Integer(), nullable=False),
+        sa.Column("error", sa.String(), nullable=True),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_audits")),
+    )
+    op.create_table(
+        "dismissals",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_dismissals")),
+        sa.UniqueConstraint("key", name=op.f("uq_dismissals_key")),
+    )
+    op.create_table(
         "imports",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -68,6 +84,7 @@ def upgrade() -> None:
         sa.Column("language", sa.String(), nullable=True),
         sa.Column("guidelines", sa.String(), nullable=False),
         sa.Column("encoder", sa.String(), nullable=True),
+        sa.Column("strategy", sa.String(), nullable=False),
         sa.Column("auto_retrain", sa.Boolean(), nullable=False),
         sa.Column("draw_control", sa.Boolean(), nullable=False),
         sa.Column("control_every", sa.Integer(), nullable=False),
@@ -166,9 +183,10 @@ def upgrade() -> None:
         sa.Column("document_id", sa.Integer(), nullable=False),
         sa.Column("start", sa.Integer(), nullable=False),
         sa.Column("end", sa.Integer(), nullable=False),
-        sa.Column("user_id", sa.Integer(), nullable=False),
+        sa.Column("user_id", sa.Integer(), nullable=True),
         sa.Column("import_id", sa.Integer(), nullable=True),
         sa.Column("status", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=True),
         sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("unsure", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("shown", sa.JSON(none_as_null=True), nullable=True),
@@ -224,6 +242,18 @@ def upgrade() -> None:
         sqlite_where=sa.text('"key" IS NOT NULL'),
     )
     op.create_table(
+        "comparisons",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("answer_ids", sa.JSON(none_as_null=True), nullable=False),
+        sa.Column("tally", sa.JSON(none_as_null=True), nullable=True),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_comparisons_sentence_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_comparisons")),
+        sa.UniqueConstraint("sentence_id", name=op.f("uq_comparisons_sentence_id")),
+    )
+    op.create_table(
         "leases",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("sentence_id", sa.Integer(), nullable=False),
@@ -260,6 +290,19 @@ def upgrade() -> None:
         op.f("ix_occurrences_sentence_id"), "occurrences", ["sentence_id"], unique=False
     )
     op.create_table(
+        "overlaps",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("people", sa.Integer(), nullable=False),
+        sa.Column("missing", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_overlaps_sentence_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_overlaps")),
+        sa.UniqueConstraint("sentence_id", name=op.f("uq_overlaps_sentence_id")),
+    )
+    op.create_index(op.f("ix_overlaps_missing"), "overlaps", ["missing"], unique=False)
+    op.create_table(
         "predictions",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("sentence_id", sa.Integer(), nullable=False),
@@ -277,6 +320,22 @@ def upgrade() -> None:
     op.create_index(
         op.f("ix_predictions_sentence_id"), "predictions", ["sentence_id"], unique=False
     )
+    op.create_table(
+        "revisits",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("label_id", sa.Integer(), nullable=False),
+        sa.Column("pending", sa.Boolean(), nullable=False),
+        sa.Column("likelihood", sa.Double(), nullable=False),
+        sa.Column("examples", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["label_id"], ["labels.id"], name=op.f("fk_revisits_label_id")),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_revisits_sentence_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_revisits")),
+        sa.UniqueConstraint("sentence_id", name=op.f("uq_revisits_sentence_id")),
+    )
+    op.create_index("ix_revisits_queue", "revisits", ["pending", "likelihood"], unique=False)
     op.create_table(
         "suggestions",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -297,6 +356,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_suggestions")),
         sa.UniqueConstraint("sentence_id", name=op.f("uq_suggestions_sentence_id")),
     )
+    op.create_table(
+        "suspects",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("sentence_id", sa.Integer(), nullable=False),
+        sa.Column("answer_id", sa.Integer(), nullable=False),
+        sa.Column("doubt", sa.Double(), nullable=False),
+        sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
+        sa.ForeignKeyConstraint(["answer_id"], ["answers.id"], name=op.f("fk_suspects_answer_id")),
+        sa.ForeignKeyConstraint(
+            ["sentence_id"], ["sentences.id"], name=op.f("fk_suspects_sentence_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_suspects")),
+        sa.UniqueConstraint("sentence_id", name=op.f("uq_suspects_sentence_id")),
+    )
+    op.create_index(op.f("ix_suspects_doubt"), "suspects", ["doubt"], unique=False)
     refuse = "BEGIN SELECT RAISE(ABORT, 'answers are append-only'); END"
     op.execute(f"CREATE TRIGGER answers_unchanged BEFORE UPDATE ON answers {refuse}")
     # Only the leftovers of an import that never finished may go.
