@@ -1,36 +1,115 @@
 """Queries on jobs, model versions and the worker's row."""
 
 import time
+import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, Row, Select, func, select, update
+from sqlalchemy.orm import Session, undefer
 
-from db.schema import Job, ModelVersion, Worker
+from db.corpus import CONTROL, SCORED, TRAINING, VISIBLE, settings
+from db.head_start import predicted
+from db.schema import Answer, Job, ModelVersion, Sentence, Worker
 
 ACTIVE = ("queued", "running")
+MOST_SCORED = 1000
+MOST_WAITING = 300
+MILESTONE_GROWTH = 1.25
+
+_NEWEST = select(ModelVersion).order_by(ModelVersion.id.desc())
+_READ = ModelVersion.readings.is_not(None)
+_SENTENCE = (
+    Sentence.id,
+    Sentence.text,
+    Sentence.tokens,
+    Sentence.status,
+    Answer.spans,
+    Answer.unsure,
+    Answer.label_set_version,
+)
 
 
 def current_version(session: Session) -> ModelVersion | None:
-    return session.scalar(select(ModelVersion).order_by(ModelVersion.id.desc()).limit(1))
+    pinned = session.scalar(select(ModelVersion).where(ModelVersion.pinned.is_(True)))
+    return pinned or session.scalar(_NEWEST.where(~ModelVersion.rejected).limit(1))
+
+
+def _lineage(session: Session) -> Select:
+    """The version in use and those that were before it, newest first."""
+    current = current_version(session)
+    earlier = (ModelVersion.id < (current.id if current else 0)) & ~ModelVersion.rejected
+    return _NEWEST.where(earlier | (ModelVersion.id == (current and current.id)))
 
 
 def latest_scores(session: Session) -> dict[str, Any] | None:
     """Scoring trails fitting by a moment, so these may be the previous version's."""
-    scored = select(ModelVersion.scores).where(ModelVersion.scores.is_not(None))
-    return session.scalar(scored.order_by(ModelVersion.id.desc()).limit(1))
+    version = session.scalar(_lineage(session).where(_READ).limit(1))
+    return version and version.scores
 
 
-def notable_versions(session: Session, limit: int) -> Sequence[ModelVersion]:
-    """Newest first: the one in use, each retrain, and the last one scored before each retrain."""
-    newest = select(ModelVersion.id).order_by(ModelVersion.id.desc())
-    retrains = session.scalars(newest.where(ModelVersion.kind == "retrain").limit(limit)).all()
-    scored = select(func.max(ModelVersion.id)).where(ModelVersion.scores.is_not(None))
-    ids = {*retrains, session.scalar(newest.limit(1)), session.scalar(scored)}
-    ids |= {session.scalar(scored.where(ModelVersion.id < retrain)) for retrain in retrains}
-    query = select(ModelVersion).where(ModelVersion.id.in_(ids)).order_by(ModelVersion.id.desc())
-    return session.scalars(query.limit(limit)).all()
+def read_versions(session: Session, limit: int = 60) -> list[ModelVersion]:
+    """Those whose readings of the control sentences are kept, up to the one in use."""
+    query = _lineage(session).where(_READ).options(undefer(ModelVersion.readings))
+    return list(session.scalars(query.limit(limit)))[::-1]
+
+
+def thin_readings(session: Session, version: ModelVersion) -> None:
+    """Drop the readings before this version's, unless they mark growth or flank a retrain."""
+    query = _NEWEST.where(_READ, ModelVersion.id < version.id, ~ModelVersion.rejected)
+    match session.scalars(query.limit(2)).all():
+        case [last, before] if before.anchor_folder == last.anchor_folder == version.anchor_folder:
+            if last.sentences < MILESTONE_GROWTH * before.sentences:
+                last.readings = None
+
+
+def notable_versions(session: Session, limit: int) -> list[ModelVersion]:
+    """Newest first: the one in use, the retrains, and the milestones between."""
+    notable = _READ | (ModelVersion.kind != "quick")
+    found = {*session.scalars(_NEWEST.where(notable).limit(limit)), current_version(session)}
+    return sorted(filter(None, found), key=lambda version: -version.id)
+
+
+def fingerprint(session: Session, which: ColumnElement[bool] = TRAINING) -> int:
+    """Changes with any new, corrected or undone answer, or the labels. 0 if there is nothing."""
+    query = select(func.count(), func.sum(Sentence.answer_id), func.sum(Sentence.id)).where(which)
+    count, *sums = session.execute(query).one()
+    return count and 1 + zlib.crc32(
+        f"{count} {sums} {settings(session).label_set_version}".encode()
+    )
+
+
+def control_sentences(session: Session) -> list[Row]:
+    """The finished ones that scores are taken on, then some that are yet to be finished."""
+    query = select(*_SENTENCE).outerjoin(Answer, Answer.id == Sentence.answer_id)
+    waiting = CONTROL & Sentence.status.in_(["untouched", "skipped", "partial", "disputed"])
+    return [
+        row
+        for which, most in ((SCORED, MOST_SCORED), (waiting, MOST_WAITING))
+        for row in session.execute(query.where(which).order_by(Sentence.digest).limit(most))
+    ]
+
+
+def answers_after(session: Session, answer_id: int, limit: int) -> Sequence[Row]:
+    """The newest finished training sentences, each with any imported prediction, oldest first."""
+    query = (
+        select(*_SENTENCE, predicted(Sentence.id).label("predicted"))
+        .join(Answer, Answer.id == Sentence.answer_id)
+        .where(Sentence.answer_id > answer_id, Answer.status == "finished", VISIBLE)
+        .where(Sentence.control.is_not(True), Answer.kind.is_(None))
+    )
+    return session.execute(query.order_by(Sentence.answer_id.desc()).limit(limit)).all()[::-1]
+
+
+def answers_to_suggestions(session: Session, about: int = 3000) -> Sequence[Row]:
+    """An even sample of the answers that had suggestions, each with its `number` among them."""
+    suggested = Answer.shown.is_not(None), Answer.status == "finished", Answer.kind.is_(None)
+    number = func.row_number().over(order_by=Answer.id).label("number")
+    total = session.scalar(select(func.count()).where(*suggested)) or 0
+    rows = (
+        select(number, Answer.shown, Answer.spans, Answer.elapsed_ms).where(*suggested).subquery()
+    )
+    return session.execute(select(rows).where(rows.c.number % (1 + total // about) == 0)).all()
 
 
 def last_job(session: Session, *states: str) -> Job | None:

@@ -1,8 +1,8 @@
 """From an encoder's features to entities: a linear layer and a CRF."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -21,17 +21,25 @@ class Entity(NamedTuple):
     confidence: float  # the probability of exactly this span with this label
 
 
+class Alternative(NamedTuple):
+    entities: list[Entity]
+    log_probability: float
+
+
 @dataclass(frozen=True, slots=True)
 class Prediction:
     tags: list[int]
     entities: list[Entity]
     marginals: NDArray[np.float32]  # (tokens, tags)
     log_probability: float  # of `tags`
+    alternatives: Sequence[Alternative] = ()
 
 
 class Head(nn.Module):
     mean: Tensor
     scale: Tensor
+    # Divides the scores when predicting. It changes confidences, and never the entities.
+    temperature: Tensor
 
     def __init__(self, width: int, labels: int) -> None:
         super().__init__()
@@ -39,6 +47,7 @@ class Head(nn.Module):
         tags = scheme.tag_count(labels)
         self.register_buffer("mean", torch.zeros(width))
         self.register_buffer("scale", torch.ones(width))
+        self.register_buffer("temperature", torch.tensor(1.0))
         self.weight = nn.Parameter(torch.empty(tags, width))
         self.bias = nn.Parameter(torch.empty(tags))
         constraints = Constraints(*map(torch.from_numpy, scheme.permitted(labels)))
@@ -65,9 +74,34 @@ class Head(nn.Module):
             new[tuple(map(slice, old.shape))] = old
         return head
 
-    def untrained(self) -> "Head":
+    @torch.no_grad()
+    def relabelled(self, sources: Mapping[int, int], labels: int) -> "Head":
+        """A head whose label `key` is this one's label `sources[key]`. The others start anew."""
+        head = self.untrained(labels)
+        head.temperature.copy_(self.temperature)
+        new, old = (
+            torch.tensor([0, *(scheme.tag_count(label) + i for label in side for i in range(4))])
+            for side in (sources, sources.values())
+        )
+        for name, value in self.named_parameters():
+            if name == "crf.transitions":
+                head.crf.transitions[new[:, None], new] = value[old[:, None], old]
+            else:
+                head.get_parameter(name)[new] = value[old]
+        return head
+
+    @torch.no_grad()
+    def rescaled(self, sample: Tensor) -> "Head":
+        """A head that gives the same scores, but is standardised on `sample`."""
+        head, target = self.with_labels(self.labels), Head.standardised(sample, self.labels)
+        head.bias.add_(self.weight @ self.normalise(target.mean))
+        head.weight.mul_(self.scale / target.scale)
+        head.mean, head.scale = target.mean, target.scale
+        return head
+
+    def untrained(self, labels: int) -> "Head":
         """A head that has learnt nothing, but scales its features as this one does."""
-        head = Head(len(self.mean), self.labels).to(self.mean.device)
+        head = Head(len(self.mean), labels).to(self.mean.device)
         head.mean, head.scale = self.mean, self.scale
         return head
 
@@ -80,31 +114,47 @@ class Head(nn.Module):
         return nn.functional.linear(features.float(), weight, self.bias - weight @ self.mean)
 
     @torch.no_grad()
-    def predict(self, features: Sequence[Tensor]) -> list[Prediction]:
-        """One prediction for each sentence's (tokens, width) features."""
+    def predict(
+        self, features: Sequence[Tensor], temperature: float | None = None, *, readings: int = 0
+    ) -> list[Prediction]:
+        """A prediction from each sentence's (tokens, width) features, with next-best readings."""
         if not features:
             return []
+        tempered = self.with_labels(self.labels)
+        for parameter in tempered.parameters():
+            parameter.div_(temperature or self.temperature)
+        return tempered._predict(features, readings)
+
+    def _predict(self, features: Sequence[Tensor], readings: int) -> list[Prediction]:
         lengths = [len(rows) for rows in features]
         parts = (torch.cat(list(features[i : i + 64])) for i in range(0, len(features), 64))
         emissions = torch.cat([self(part) for part in parts]).cpu()
-        paths, scores = self.crf.viterbi(emissions, lengths=lengths)
-        log_probabilities = scores - self.crf.log_partition(emissions, lengths=lengths)
-        marginals = self.crf.marginals(emissions, lengths=lengths).split(lengths)
-        found = [scheme.entities(path) for path in paths]
+        crf = self.crf
+        if readings:
+            ranked = crf.best_paths(emissions, 1 + readings, lengths=lengths)
+        else:
+            paths, scores = crf.viterbi(emissions, lengths=lengths)
+            ranked = [[pair] for pair in zip(paths, scores.tolist(), strict=True)]
+        found = [[scheme.entities(path) for path, _ in each] for each in ranked]
         spans = [
-            (row, first, paths[row][first:end])
-            for row, entities in enumerate(found)
-            for first, end, _ in entities
+            (row, first, scheme.entity_tags(label, end - first))
+            for row, each in enumerate(found)
+            for first, end, label in chain(*each)
         ]
-        confidences = iter(self.crf.span_probabilities(emissions, spans, lengths=lengths).tolist())
-        return [
-            Prediction(
-                path,
-                [Entity(*e, p) for e, p in zip(each, islice(confidences, len(each)), strict=True)],
-                table.numpy(),
-                min(0.0, log_probability),
+        confidences = iter(crf.span_probabilities(emissions, spans, lengths=lengths).tolist())
+        totals = crf.log_partition(emissions, lengths=lengths).tolist()
+        marginals = crf.marginals(emissions, lengths=lengths).split(lengths)
+        predictions = []
+        for paths_of, entities_of, total, table in zip(
+            ranked, found, totals, marginals, strict=True
+        ):
+            best, *rest = (
+                Alternative(
+                    [Entity(*e, next(confidences)) for e in entities], min(0.0, score - total)
+                )
+                for (_, score), entities in zip(paths_of, entities_of, strict=True)
             )
-            for path, each, table, log_probability in zip(
-                paths, found, marginals, log_probabilities.tolist(), strict=True
+            predictions.append(
+                Prediction(paths_of[0][0], best.entities, table.numpy(), best.log_probability, rest)
             )
-        ]
+        return predictions

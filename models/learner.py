@@ -3,21 +3,27 @@
 import random
 from collections.abc import Generator, Iterable, Sequence
 from itertools import accumulate
+from typing import TypeVar
 
 import numpy as np
 import torch
 
-from models import scheme, training
+from models import calibration, scheme, training
 from models.cache import FeatureCache
 from models.encoders.base import Encoder, Words
-from models.head import Head
+from models.head import Head, Prediction
 from models.quickfit import quick_fit
+from models.starter import Starter
 from models.tagger import Habits, Tagger
 from models.targets import Example
 from models.training import Step
 
+T = TypeVar("T")
+
 # A head gains little from more, and a fit stays near a second.
 FIT_TOKENS = 16_000
+# Sentences of the pool that show the first fit how features vary.
+SAMPLE = 30
 WARM_ITERATIONS = 15
 COLD_ITERATIONS = 60
 # An encoder with no pretraining takes a short run on all its weights instead.
@@ -43,6 +49,38 @@ class Learner:
         self.cache = FeatureCache(encoder)
         self._fitted = 0
         self._chance = random.Random(0)
+        self.calibration = calibration.Calibration(
+            calibration.FROZEN if head is None else float(head.temperature)
+        )
+        self.known = np.zeros(head.labels if head else 0, np.int64)  # entities of each label
+
+    @classmethod
+    def following(cls, retrained: Tagger, earlier: "Learner | None") -> "Learner":
+        """The learner that carries on from a retrain."""
+        head = retrained.head
+        learner = cls(retrained.encoder, head, head.with_labels(head.labels), retrained.habits)
+        if earlier and earlier.anchor:
+            learner.calibration = earlier.calibration
+        if earlier and len(earlier.known) == head.labels:
+            learner.known = earlier.known
+        return learner
+
+    def start_from(self, starter: Starter, labels: int, sample: Sequence[Words]) -> None:
+        """Suggest as the starter does, and stay near it until answers say otherwise."""
+        features = [rows for rows in self.cache.fetch(sample) if rows is not None]
+        self.anchor, self.habits = starter.head(features, labels), starter.habits
+        self.head = self.anchor.with_labels(labels)
+        self.known = np.zeros(labels, np.int64)
+
+    def observe(self, examples: Sequence[Example]) -> list[Prediction]:
+        """What the model says of answers that it has yet to learn. They calibrate it."""
+        if self.head is None:
+            return []
+        features = [
+            rows for rows in self.cache.fetch(e.words for e in examples) if rows is not None
+        ]
+        self.calibration.observe(self.head, features, examples)
+        return self.head.predict(features)
 
     def fit(
         self, examples: Sequence[Example], labels: int, sample: Sequence[Words], seconds: float
@@ -53,18 +91,29 @@ class Learner:
         """
         if self.anchor is None:
             self.habits = Habits(characters=in_characters(e.words for e in examples))
-        if not self.encoder.pretrained:
+        found = [label for example in examples for *_, label in example.entities or ()]
+        self.known = np.bincount(np.array(found, np.int64), minlength=labels)
+        left = 0
+        if self.encoder.pretrained:
+            left = self._fit_head(examples, labels, sample, seconds)
+        else:
             self._fit_all_weights(examples, labels)
-            return 0
+        assert self.head is not None
+        self.head.temperature.fill_(self.calibration.temperature)
+        return left
+
+    def _fit_head(
+        self, examples: Sequence[Example], labels: int, sample: Sequence[Words], seconds: float
+    ) -> int:
         examples = first_tokens(examples, FIT_TOKENS)
         found = self.cache.fetch((example.words for example in examples), seconds)
         features = [rows for rows in found if rows is not None]
         ready = [example for example, rows in zip(examples, found, strict=True) if rows is not None]
         if self.head is None:
-            more = [rows for rows in self.cache.fetch(sample, seconds) if rows is not None]
+            more = [rows for rows in self.cache.fetch(sample[:SAMPLE], seconds) if rows is not None]
             self.head = Head.standardised(torch.cat([*features, *more]), labels)
         start = self.head.with_labels(labels)
-        anchor = self.anchor.with_labels(labels) if self.anchor else start.untrained()
+        anchor = self.anchor.with_labels(labels) if self.anchor else start.untrained(labels)
         cold = self.anchor is None and len(features) > 1.5 * self._fitted
         iterations = COLD_ITERATIONS if cold else WARM_ITERATIONS
         self.head = quick_fit(start, anchor, features, ready, iterations=iterations)
@@ -96,13 +145,18 @@ class Learner:
 
 
 def retrain(
-    encoder: Encoder, documents: Sequence[Sequence[Example]], labels: list[str], seed: int = 0
+    encoder: Encoder,
+    documents: Sequence[Sequence[Example]],
+    labels: list[str],
+    seed: int = 0,
+    starter: Starter | None = None,
+    earlier: Learner | None = None,
 ) -> Generator[Step | None, None, Tagger]:
     """Train a fresh encoder on everything. It yields None while it prepares, then each step."""
     examples = [example for document in documents for example in document]
     recipe = training.recipe_for(encoder, sum(len(example.words) for example in examples))
     head = Head(encoder.width, len(labels)).to(encoder.device)
-    if encoder.pretrained:
+    if encoder.pretrained or starter:
         # A random head's first gradients would damage the pretrained features.
         sample = first_tokens(random.Random(seed).sample(examples, len(examples)), FIT_TOKENS // 2)
         sample.sort(key=lambda example: len(example.words))
@@ -112,17 +166,37 @@ def retrain(
                 [[example.words] for example in sample[first : first + 32]]
             )
             yield None
-        head = Head.standardised(torch.cat(features), len(labels))
+        if starter:
+            head = starter.head(features, len(labels))
+        else:
+            head = Head.standardised(torch.cat(features), len(labels))
         head = quick_fit(head, head, features, sample, iterations=30, stiffness=recipe.stiffness)
         del features
     encoder.prepare([example.words for example in examples], whole=recipe.whole)
     yield from training.train(encoder, head, documents, recipe, seed=seed)
+    # It has seen every answer, so only the retrained model before it can show how bold it is.
+    tried = earlier.calibration.temperature if earlier and earlier.anchor else None
+    head.temperature.fill_(tried or calibration.RETRAINED)
     together = sum(len(document) for document in documents if len(document) > 1)
     habits = Habits(
         context=encoder.pretrained and together > len(examples) / 2,
         characters=in_characters(example.words for example in examples),
     )
     return Tagger(encoder, head, labels, habits)
+
+
+def finish(steps: Generator[Step | None, None, Tagger]) -> Tagger:
+    while True:
+        try:
+            next(steps)
+        except StopIteration as stop:
+            return stop.value
+
+
+def mixed(newest: Sequence[T], steady: Sequence[T]) -> list[T]:
+    """The order in which a quick fit takes answers: by turns the newest and a steady sample."""
+    turns = (each for pair in zip(newest, steady, strict=True) for each in pair)
+    return list(dict.fromkeys(turns))
 
 
 def first_tokens(examples: Sequence[Example], tokens: int) -> list[Example]:

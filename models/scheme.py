@@ -3,7 +3,7 @@
 Adding a label appends tags, so a head for fewer labels is a prefix of one for more.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,17 @@ def tag_count(labels: int) -> int:
 
 def tag_names(labels: Sequence[str]) -> list[str]:
     return ["O", *(f"{position}-{label}" for label in labels for position in POSITIONS)]
+
+
+def parse(tag: str) -> tuple[str, str]:
+    """Position and label of another model's tag, such as B-PER. A bare label is inside."""
+    if tag == "O":
+        return "O", ""
+    return (tag[0], tag[2:]) if tag[1:2] in ("-", "_") and tag[0] in "BIESLUM" else ("I", tag)
+
+
+def labels_in(tags: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(label for _, label in map(parse, tags) if label))
 
 
 def entity_tags(label: int, length: int) -> list[int]:

@@ -1,4 +1,4 @@
-"""Strict entity scores, by seqeval, with a bootstrap interval."""
+"""Strict entity scores, by seqeval."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,18 +8,16 @@ import numpy as np
 from seqeval.metrics import classification_report
 from seqeval.scheme import IOB2
 
-# Start, end and label. Within one sentence's list they must not overlap.
-Spans = Sequence[tuple[int, int, str]]
-RESAMPLES = 1000
+from models.bootstrap import Spans, counts, intervals
 
 
-def score(gold: Sequence[Spans], predicted: Sequence[Spans]) -> dict[str, Any]:
-    """Precision, recall and F1 from 0 to 1, overall and by label, with F1's 95% interval."""
-    names = sorted({span[2] for spans in (*gold, *predicted) for span in spans})
+def score(pairs: Sequence[tuple[Spans, Spans]]) -> dict[str, Any]:
+    """From each sentence's right spans and a model's: scores from 0 to 1, and F1's 95% interval."""
+    names = sorted({span[2] for right, found in pairs for span in (*right, *found)})
     # seqeval reads meaning into hyphens and some names, so it only ever sees codes.
     codes = {name: f"L{number}" for number, name in enumerate(names)}
     truth, guesses = [], []
-    for right, found in zip(gold, predicted, strict=True):
+    for right, found in pairs:
         # Cutting at every edge of both lets a span that splits a token be scored exactly.
         edges = sorted({edge for span in (*right, *found) for edge in span[:2]})
         truth.append(_tags(right, edges, codes))
@@ -31,8 +29,8 @@ def score(gold: Sequence[Spans], predicted: Sequence[Spans]) -> dict[str, Any]:
         )
     return {
         **_figures(report["micro avg"]),
-        "interval": _interval(gold, predicted),
-        "sentences": len(gold),
+        "interval": list(intervals([counts(pairs)])[0]),
+        "sentences": len(pairs),
         "labels": {name: _figures(report[code]) for name, code in codes.items()},
     }
 
@@ -54,15 +52,8 @@ def _figures(row: dict[str, Any]) -> dict[str, float]:
     }
 
 
-def _interval(gold: Sequence[Spans], predicted: Sequence[Spans]) -> list[float]:
-    """Sentences are resampled, since mistakes within one go together."""
-    pairs = list(zip(gold, predicted, strict=True))
-    counts = np.array([(2 * len({*a} & {*b}), len(a) + len(b)) for a, b in pairs]).reshape(-1, 2)
-    # One imagined right and one wrong sentence keep a few perfect ones from claiming certainty.
-    counts = np.vstack([counts, [(2, 2), (0, 2)]])
-    chance = np.random.default_rng(0)
-    share = np.full(len(counts), 1 / len(counts))
-    sums = np.array([chance.multinomial(len(counts), share) @ counts for _ in range(RESAMPLES)])
-    low, high = np.quantile(sums[:, 0] / np.maximum(sums[:, 1], 1), [0.025, 0.975])
-    point = counts[:-2, 0].sum() / max(counts[:-2, 1].sum(), 1)
-    return [float(min(low, point)), float(max(high, point))]
+def calibration_error(bets: Sequence[tuple[float, bool]]) -> float:
+    """The expected gap between entities' confidence and their accuracy, over ten equal bins."""
+    confidence, right = np.array(bets, float).reshape(-1, 2).T
+    bins = (10 * confidence).astype(int).clip(max=9)
+    return float(np.abs(np.bincount(bins, confidence - right)).sum() / max(len(bets), 1))

@@ -19,7 +19,7 @@ class Swapper:
         self.chance = chance
         self._mentions: dict[int, list[Sequence[str]]] = defaultdict(list)
         for example in examples if rate else ():
-            for first, end, label in _certain_entities(example):
+            for first, end, label in example.entities or ():
                 self._mentions[label].append(example.words[first:end])
 
     def vary(self, example: Example) -> Example:
@@ -29,7 +29,7 @@ class Swapper:
         tags: list[int] = []
         done = 0
         original = example.allowed.argmax(axis=1).tolist()
-        for first, end, label in _certain_entities(example):
+        for first, end, label in example.entities or ():
             if self.chance.random() < self.rate:
                 other = self.chance.choice(self._mentions[label])
                 words += [*example.words[done:first], *other]
@@ -39,10 +39,3 @@ class Swapper:
             return example
         rows = np.eye(example.allowed.shape[1], dtype=bool)[[*tags, *original[done:]]]
         return Example([*words, *example.words[done:]], rows)
-
-
-def _certain_entities(example: Example) -> list[tuple[int, int, int]]:
-    """Empty where any token's tag is open."""
-    if example.allowed.sum() > len(example.words):
-        return []
-    return scheme.entities(example.allowed.argmax(axis=1).tolist())

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from safetensors.torch import load_file, save_file
+from torch import Tensor
 
 from models import batching
 from models.encoders import load_encoder
@@ -34,11 +35,7 @@ class Tagger:
 
     def predict(self, documents: Sequence[Passage]) -> list[Prediction]:
         """One prediction a sentence, in order. A document is a list of lists of words."""
-        limit = batching.PASSAGE_WORDS if self.habits.context else 0
-        passages = [
-            run for document in documents for run in batching.passages(document, len, limit)
-        ]
-        return self.head.predict(self.encoder.features(passages))
+        return self.head.predict(encode(self.encoder, documents, context=self.habits.context))
 
     def save_head(self, folder: Path) -> None:
         """Everything but the encoder, which is large and shared between versions."""
@@ -46,6 +43,13 @@ class Tagger:
         save_file(self.head.state_dict(), folder / HEAD_FILE)
         settings = {"format": FORMAT, "labels": self.labels, "habits": asdict(self.habits)}
         (folder / SETTINGS_FILE).write_text(json.dumps(settings, ensure_ascii=False), "utf-8")
+
+
+def encode(encoder: Encoder, documents: Sequence[Passage], *, context: bool) -> list[Tensor]:
+    limit = batching.PASSAGE_WORDS if context else 0
+    return encoder.features(
+        [run for document in documents for run in batching.passages(document, len, limit)]
+    )
 
 
 def load_head(folder: Path) -> tuple[Head, list[str], Habits]:

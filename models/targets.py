@@ -8,11 +8,20 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from models import scheme
+
 
 class Example(NamedTuple):
     words: Sequence[str]
     # Shaped (tokens, tags). It has no columns for labels that were added after the answer.
     allowed: NDArray[np.bool_]
+
+    @property
+    def entities(self) -> list[tuple[int, int, int]] | None:
+        """None where any token's tag is open."""
+        if self.allowed.sum() > len(self.words):
+            return None
+        return scheme.entities(self.allowed.argmax(axis=1).tolist())
 
 
 class Targets:

@@ -59,7 +59,7 @@ def test_from_a_file_to_a_model_and_back(run, gold):
         (["export", "p", "out.docx"], "cannot tell the format"),
         (["train", "p"], "nothing to learn"),
         (["tag", "p", CASES / "utf16.txt", "--output", "out.jsonl"], "no model yet"),
-        (["serve", "p", "--host", "0.0.0.0"], "no sign-in"),
+        (["serve", "p", "--host", "0.0.0.0"], "no accounts"),
     ],
 )
 def test_a_mistake_gets_one_message(run, arguments, cause):

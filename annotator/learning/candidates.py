@@ -1,10 +1,9 @@
-"""A bounded window on the pool, from which the next sentences are picked and suggested for."""
+"""Feeds the pool through the window, and stores suggestions for the next sentences."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
 from sqlalchemy import Row, delete, insert
 
 from annotator.learning.tagging import words_of
@@ -13,95 +12,94 @@ from annotator.text.tokens import tokens_of
 from annotator.text.values import Sentence, Token
 from db import corpus, queue
 from db.schema import ModelVersion, Suggestion
-from models import scheme, selection
-from models.head import Prediction
+from db.schema.base import Rows
+from models import scheme
+from models.encoders.base import Words
+from models.head import Entity, Prediction
 from models.learner import Learner
+from models.selection import STRATEGIES
+from models.window import Window
 
-WINDOW_TOKENS = 24_000
 RANKED = 40
+# Next-best readings cost more, so of the sentences that nobody holds only the first get them.
+DETAILED = 6
+ALTERNATIVES = 6
+NEAR_MISS = 0.15
 # Tags less likely than this are left out of the stored marginals.
 NEGLIGIBLE = 1e-5
 
 
-@dataclass(slots=True)
-class Candidate:
-    tokens: list[Token]
-    words: list[str]
-    doubt: float | None = None  # none until it has been scored
-
-
-class Window:
+class Candidates:
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.candidates: dict[int, Candidate] = {}
+        self.window = Window()
+        self._tokens: dict[int, list[Token]] = {}
         self._cursor: int | None = None
 
-    def sample(self) -> Sequence[Sequence[str]]:
-        return [candidate.words for candidate in self.candidates.values()][:30]
+    def sample(self) -> list[Words]:
+        return list(self.window.words.values())
 
     def sweep(self, count: int) -> int:
         """Take in the pool's next sentences. Returns how many are new to the window."""
         with self.project.db.read() as session:
             rows = corpus.pool_after(session, self._cursor, count)
         self._cursor = rows[-1].digest if len(rows) == count else None
-        new = {row.id: _candidate(row) for row in rows if row.id not in self.candidates}
-        self.candidates |= new
+        new = self._cut(row for row in rows if row.id not in self.window.words)
+        self.window.words |= new
         return len(new)
 
     def publish(self, learner: Learner, version: ModelVersion, seconds: float) -> bool:
         """Rescore and store the best. Returns whether every candidate could be encoded in time."""
         assert learner.head is not None
         with self.project.db.read() as session:
-            leased = {row.id: _candidate(row) for row in queue.leased_for_suggestion(session)}
-            waiting = corpus.among(session, list(self.candidates), corpus.POOL) - leased.keys()
-        # After a retrain everything is encoded anew, the most promising first.
-        ids = sorted(waiting, key=lambda id: -(self.candidates[id].doubt or 0))
-        self.candidates = {id: self.candidates[id] for id in ids}
-        everyone = leased | self.candidates
-        found = learner.cache.fetch((candidate.words for candidate in everyone.values()), seconds)
-        ready = {id: rows for id, rows in zip(everyone, found, strict=True) if rows is not None}
-        ids, features = list(ready), list(ready.values())
-        predictions = learner.head.predict(features)
-        for id, prediction in zip(ids, predictions, strict=True):
-            everyone[id].doubt = selection.uncertainty(prediction)
-
-        taken = range(len(leased.keys() & ready))
-        picks = selection.select(learner.head, features, predictions, RANKED, taken=taken)
+            strategy = STRATEGIES[corpus.settings(session).strategy]
+            leased = self._cut(queue.leased_for_suggestion(session))
+            waiting = corpus.among(session, list(self.window.words), corpus.POOL)
+        self.window.keep(waiting - leased.keys())
+        readings, complete = self.window.rank(learner, strategy, RANKED, leased, seconds)
+        predictions = [reading.prediction for reading in readings.values()]
+        first = [reading.features for reading in readings.values()][: len(leased) + DETAILED]
+        predictions[: len(first)] = learner.head.predict(first, readings=ALTERNATIVES)
         rows = [
-            {"sentence_id": ids[index], "model_version": version.id, "rank": rank}
-            | _reading(everyone[ids[index]].tokens, predictions[index], version.label_ids)
-            for rank, index in enumerate([*taken, *picks])
+            {"sentence_id": id, "model_version": version.id, "rank": rank}
+            | _suggestion(self._tokens[id], prediction, version.label_ids)
+            for rank, (id, prediction) in enumerate(zip(readings, predictions, strict=True))
         ]
         with self.project.db.write() as session:
             session.execute(delete(Suggestion))
             if rows:
                 session.execute(insert(Suggestion), rows)
-        self._drop_the_surest()
-        return len(ready) == len(everyone)
+        self._tokens = {id: self._tokens[id] for id in self.window.words}
+        return complete
 
-    def _drop_the_surest(self) -> None:
-        tokens = sum(len(candidate.tokens) for candidate in self.candidates.values())
-        scored = [(c.doubt, id) for id, c in self.candidates.items() if c.doubt is not None]
-        for _, id in sorted(scored)[:-RANKED]:
-            if tokens > WINDOW_TOKENS:
-                tokens -= len(self.candidates.pop(id).tokens)
-
-
-def _candidate(row: Row) -> Candidate:
-    tokens = tokens_of(Sentence(row.text, tokens=row.tokens))
-    return Candidate(tokens, words_of(row.text, tokens))
+    def _cut(self, rows: Iterable[Row]) -> dict[int, Words]:
+        words: dict[int, Words] = {}
+        for row in rows:
+            self._tokens[row.id] = tokens_of(Sentence(row.text, tokens=row.tokens))
+            words[row.id] = words_of(row.text, self._tokens[row.id])
+        return words
 
 
-def _reading(tokens: list[Token], prediction: Prediction, label_ids: list[int]) -> dict[str, Any]:
-    tags = [("O", None), *((position, id) for id in label_ids for position in scheme.POSITIONS)]
+def stored_spans(tokens: Sequence[Token], entities: Iterable[Entity], ids: list[int]) -> Rows:
+    return [
+        [tokens[first][0], tokens[end - 1][1], ids[label], round(confidence, 4)]
+        for first, end, label, confidence in entities
+    ]
+
+
+def _suggestion(tokens: list[Token], prediction: Prediction, ids: list[int]) -> dict[str, Any]:
+    tags = [("O", None), *((position, id) for id in ids for position in scheme.POSITIONS)]
+    best = {entity[:3] for entity in prediction.entities}
+    others = {e[:3]: e for entities, _ in prediction.alternatives for e in entities}
+    near = (e for key, e in sorted(others.items()) if key not in best and e.confidence >= NEAR_MISS)
     return {
-        "probability": float(np.exp(prediction.log_probability)),
-        "spans": [
-            [tokens[first][0], tokens[end - 1][1], label_ids[label], round(confidence, 4)]
-            for first, end, label, confidence in prediction.entities
+        "probability": math.exp(prediction.log_probability),
+        "spans": stored_spans(tokens, prediction.entities, ids),
+        "near_misses": stored_spans(tokens, near, ids),
+        "alternatives": [
+            [math.exp(log_probability), stored_spans(tokens, entities, ids)]
+            for entities, log_probability in prediction.alternatives
         ],
-        "near_misses": [],
-        "alternatives": [],
         "marginals": [
             [[*tag, round(p, 6)] for tag, p in zip(tags, row, strict=True) if p >= NEGLIGIBLE]
             for row in prediction.marginals.tolist()

@@ -10,11 +10,11 @@ from huggingface_hub import errors
 from tqdm import tqdm
 
 from annotator.errors import UserError
-from annotator.home import Preferences
-from annotator.work.encoders import BILSTM
+from annotator.work.encoders import BILSTM, Origin, downloading, first_line
 from models.encoders import load_encoder
 from models.encoders.base import Encoder
 from models.encoders.bilstm import BiLSTMEncoder
+from models.starter import Starter
 
 # transformers reads the second with torch's weights-only loader, which runs no code.
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
@@ -31,7 +31,18 @@ def fresh_encoder(name: str, report: Report = lambda _: None) -> Encoder:
     try:
         return load_encoder(folder)
     except Exception as error:  # each loader has its own kinds
-        raise UserError(f"{name} cannot be used as an encoder: {_first_line(error)}") from error
+        raise UserError(f"{name} cannot be used as an encoder: {first_line(error)}") from error
+
+
+def starter(origin: Origin, label_ids: list[int]) -> Starter | None:
+    if not origin.matches:
+        return None
+    matches = {name: label_ids.index(id) for name, id in origin.matches.items() if id in label_ids}
+    folder = locate(origin.encoder, lambda _: None)
+    try:
+        return Starter(folder, matches)
+    except Exception as error:  # each loader has its own kinds
+        raise UserError(f"{origin.encoder} cannot be started from: {first_line(error)}") from error
 
 
 def locate(name: str, report: Report) -> Path:
@@ -39,17 +50,8 @@ def locate(name: str, report: Report) -> Path:
         if not Path(name).is_dir():
             raise UserError(f"The encoder's folder {name} is gone. Choose an encoder again.")
         return Path(name)
-    try:
-        return _cached(name) or _download(name, report)
-    except (errors.RepositoryNotFoundError, errors.HFValidationError) as error:
-        raise UserError(
-            f"The hub has no public model called {name}. Check the spelling, or give a folder."
-        ) from error
-    except Exception as error:  # the HTTP client's own kinds pass through the hub's
-        raise UserError(
-            f"{name} could not be downloaded. Check the connection, set a hub mirror, or choose "
-            f"{BILSTM}, which needs no download. The cause: {_first_line(error)}"
-        ) from error
+    with downloading(name) as options:
+        return _cached(name) or _download(name, report, options)
 
 
 def _cached(name: str) -> Path | None:
@@ -60,7 +62,7 @@ def _cached(name: str) -> Path | None:
     return None
 
 
-def _download(name: str, report: Report) -> Path:
+def _download(name: str, report: Report, options: dict[str, Any]) -> Path:
     class Progress(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
             sizes = {key: options.get(key) or 0 for key in ("total", "initial")}
@@ -71,9 +73,6 @@ def _download(name: str, report: Report) -> Path:
                 report(f"Downloading {name}: {self.n / 1e6:,.0f} of {self.total / 1e6:,.0f} MB")
 
     report(f"Downloading {name}")
-    mirror = Preferences.load().hub_mirror
-    # A mirror is someone else's server, so it is never sent the user's hub token.
-    options: dict[str, Any] = {"endpoint": mirror, "token": False if mirror else None}
     options["tqdm_class"] = Progress
     hub.snapshot_download(name, allow_patterns=[*SMALL_FILES, *VOCABULARIES], **options)
     # The weights come last, so that finding them means the download is whole.
@@ -81,7 +80,3 @@ def _download(name: str, report: Report) -> Path:
         return Path(hub.hf_hub_download(name, WEIGHTS[0], **options)).parent
     except errors.RemoteEntryNotFoundError:
         return Path(hub.hf_hub_download(name, WEIGHTS[1], **options)).parent
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0][:300] or type(error).__name__

@@ -1,19 +1,20 @@
 """The model that annotators see: fitted to each answer, suggesting, and scored."""
 
-from itertools import accumulate
+from collections.abc import Sequence
+from typing import Any
 
-from sqlalchemy import update
+from sqlalchemy import Row, update
 
-from annotator.learning import evaluation, examples, versions
-from annotator.learning.candidates import Window
-from annotator.learning.tagging import with_entities, words_of
+from annotator.learning import control, examples, hub, versions
+from annotator.learning.candidates import Candidates, stored_spans
 from annotator.project import Project
-from annotator.text.tokens import tokens_of
-from annotator.work.exporting import sentence_of
-from db import corpus, queue, schema
+from annotator.text.tokens import split_at, tokens_of
+from annotator.text.values import Sentence
+from annotator.work.effort import corrections
+from annotator.work.encoders import Origin
+from db import corpus, queue, training
 from db.schema import ModelVersion
-from models import cache, devices
-from models.encoders.base import Encoder
+from models import devices
 from models.learner import Learner
 from models.tagger import Tagger
 
@@ -21,128 +22,151 @@ from models.tagger import Tagger
 SLICE_SECONDS = 0.4
 FIT_SECONDS = 2.0
 FIT_SENTENCES = 700
+OBSERVED_SENTENCES = 40
+STARTER_SENTENCES = 200
 SWEEP_SENTENCES = 12
 # How far the sweep goes on after the last answer before the worker rests.
 SWEEP_AFTER_ANSWER = 300
-MOST_SCORED = 1000
-# Their features must all fit in the cache, beside the answers and the candidates.
-SCORED_CHARACTERS = cache.MOST_TOKENS * 2 // 3
+# Each answer leaves this much of the weight of those before it, in the race with a file.
+FADING = 0.95
 
 
 class LiveModel:
     def __init__(
-        self, project: Project, name: str, learner: Learner, version: ModelVersion | None
+        self, project: Project, origin: Origin, learner: Learner, version: ModelVersion | None
     ) -> None:
         for module in filter(None, (learner.head, learner.anchor)):
             module.to(learner.encoder.device)
         self.project = project
-        self.name = name
+        self.origin = origin
         self.learner = learner
         self.version = version
-        self.window = Window(project)
+        self.candidates = Candidates(project)
         self._behind = False
-        self._published: tuple[int, set[int]] | None = None
+        self._published: tuple[int, str, set[int]] | None = None
         self._all_encoded = False
         self._to_sweep = SWEEP_AFTER_ANSWER
-        self._scored: tuple[int, corpus.Labelled] | None = None
+        self._scored: tuple[int, int] | None = None
 
     @classmethod
-    def untrained(cls, project: Project, name: str, encoder: Encoder) -> "LiveModel":
-        return cls(project, name, Learner(encoder.to(devices.best_device())), None)
+    def untrained(cls, project: Project, origin: Origin, report: hub.Report) -> "LiveModel":
+        encoder = hub.fresh_encoder(origin.encoder, report).to(devices.best_device())
+        return cls(project, origin, Learner(encoder), None)
 
     @classmethod
     def resumed(cls, project: Project, loaded: versions.Loaded) -> "LiveModel":
         tagger = loaded.tagger
         encoder = tagger.encoder.to(devices.best_device())
         learner = Learner(encoder, tagger.head, loaded.anchor, tagger.habits)
-        return cls(project, loaded.version.encoder, learner, loaded.version)
+        return cls(project, Origin.of(loaded.version), learner, loaded.version)
 
-    def fit(self, labelled: corpus.Labelled) -> bool:
-        """A quick fit, if there is anything new to learn."""
-        last = self.version
-        if not self.window.candidates and last is None and self.window.sweep(3 * SWEEP_SENTENCES):
-            self.learner.warm_up(self.window.sample())
-        if not labelled.sentences or (last and (last.sentences, last.last_answer_id) == labelled):
+    def fit(self, fingerprint: int) -> bool:
+        """A quick fit, if the training answers with this fingerprint are new to the model."""
+        last, learner = self.version, self.learner
+        if last is None and self.origin.matches and self._adopt_starter():
+            return True
+        if last is None and not self.candidates.sample() and self.candidates.sweep(36):
+            learner.warm_up(self.candidates.sample())
+        if not fingerprint or (last and last.fingerprint == fingerprint and not self._behind):
             return False
         with self.project.db.read() as session:
-            labelled = corpus.labelled(session)
+            labelled, fingerprint = corpus.labelled(session), training.fingerprint(session)
             labels = examples.LabelSet(session)
             recent = examples.recent_examples(session, labels, FIT_SENTENCES)
+            new = last and training.answers_after(session, last.last_answer_id, OBSERVED_SENTENCES)
         if not labels.ids or not recent:
             return False
-        learner = self.learner
-        left = learner.fit(recent, len(labels.ids), self.window.sample(), FIT_SECONDS)
+        advantage = self._observe(new or (), labels)
+        left = learner.fit(recent, len(labels.ids), self.candidates.sample(), FIT_SECONDS)
+        self._behind = left > 0
+        # Without a fingerprint, the next start too knows that there is more to learn.
+        learnt = {"sentences": labelled.sentences - left, "fingerprint": 0 if left else fingerprint}
+        self._store("quick", labels, **labelled._asdict() | learnt, advantage=advantage)
+        return True
+
+    def _adopt_starter(self) -> bool:
+        if not self.candidates.sweep(STARTER_SENTENCES):
+            return False
+        with self.project.db.read() as session:
+            labels = examples.LabelSet(session)
+        starter = hub.starter(self.origin, labels.ids)
+        assert starter is not None
+        self.learner.start_from(starter, len(labels.ids), self.candidates.sample())
+        self._store("starter", labels, sentences=0, last_answer_id=0, fingerprint=0)
+        return True
+
+    def _observe(self, rows: Sequence[Row], labels: examples.LabelSet) -> float:
+        """Try the model on answers that it has yet to learn. Returns its lead over a file's."""
+        advantage = self.version.advantage if self.version else 0.0
+        predictions = self.learner.observe([labels.example(row) for row in rows])
+        for row, prediction in zip(rows, predictions, strict=True):
+            tokens = split_at(tokens_of(Sentence(row.text, tokens=row.tokens)), row.spans)
+            if row.predicted is not None and len(tokens) == len(prediction.tags):
+                ours = stored_spans(tokens, prediction.entities, labels.ids)
+                saved = corrections(row.predicted, row.spans) - corrections(ours, row.spans)
+                advantage = FADING * advantage + saved
+        return advantage
+
+    def _store(self, kind: str, labels: examples.LabelSet, **fields: Any) -> None:
+        learner, last = self.learner, self.version
         assert learner.head is not None
         tagger = Tagger(learner.encoder, learner.head, labels.names, learner.habits)
         changed = not learner.encoder.pretrained
         folder = versions.write_files(self.project, tagger, with_encoder=changed)
         version = ModelVersion(
-            kind="quick",
-            encoder=self.name,
+            kind=kind,
             folder=folder,
             encoder_folder=folder if changed else last and last.encoder_folder,
-            anchor_folder=last and last.anchor_folder,
+            anchor_folder=folder if kind == "starter" else last and last.anchor_folder,
+            retrained=bool(last and last.retrained),
             label_ids=labels.ids,
-            sentences=labelled.sentences - left,
-            last_answer_id=labelled.last_answer_id,
+            **self.origin._asdict(),
+            **fields,
         )
         with self.project.db.write() as session:
             session.add(version)
-        self.version, self._behind = version, left > 0
+        self.version = version
         versions.prune(self.project)
-        return True
 
     def corpus_changed(self) -> None:
         self._to_sweep = SWEEP_AFTER_ANSWER
 
-    def suggest(self, *, sweep: bool) -> bool:
-        """Rank and suggest, if the model, the leases or the window have changed."""
+    def suggest(self, strategy: str, *, sweep: bool) -> bool:
+        """Rank and suggest, if the model, the strategy, the leases or the window have changed."""
         if self.version is None:
             return False
         with self.project.db.read() as session:
             leased = {row.id for row in queue.leased_for_suggestion(session)}
-        state = self.version.id, leased
+        state = self.version.id, strategy, leased
         stale = state != self._published
         if not stale and not (sweep and (self._to_sweep > 0 or not self._all_encoded)):
             return False
-        if self._all_encoded or len(self.window.candidates) < 3 * SWEEP_SENTENCES:
+        if self._all_encoded or len(self.candidates.sample()) < 3 * SWEEP_SENTENCES:
             # Encoding costs next to nothing on a GPU or with a BiLSTM.
             learner = self.learner
             slow = learner.encoder.pretrained and learner.encoder.device.type == "cpu"
             count = SWEEP_SENTENCES * (1 if slow and stale else 4 if slow else 10)
             self._to_sweep -= count
-            if not self.window.sweep(count) and not stale and self._all_encoded:
+            if not self.candidates.sweep(count) and not stale and self._all_encoded:
                 return True
         seconds = SLICE_SECONDS * (1 if stale else 2)
-        self._all_encoded = self.window.publish(self.learner, self.version, seconds)
+        self._all_encoded = self.candidates.publish(self.learner, self.version, seconds)
         self._published = state
         return True
 
-    def score(self, control: corpus.Labelled) -> bool:
-        """A slice of the work of scoring this version on the finished control sentences."""
-        if self.version is None or not control.sentences:
+    def score(self, fingerprint: int) -> bool:
+        """A slice of the work of reading the control sentences, which have this fingerprint."""
+        version = self.version
+        if version is None or self._scored == (version.id, fingerprint):
             return False
-        if self._scored == (self.version.id, control):
-            return False
-        with self.project.db.read() as session:
-            names = corpus.label_names(session)
-            rows = corpus.answered(session, corpus.SCORED, schema.Sentence.digest, MOST_SCORED)
-        sizes = zip(rows, accumulate(len(row.text) for row in rows), strict=True)
-        gold = [sentence_of(row, names) for row, size in sizes if size <= SCORED_CHARACTERS]
-        tokens = [tokens_of(s, characters=self.learner.habits.characters) for s in gold]
-        words = [words_of(s.text, cut) for s, cut in zip(gold, tokens, strict=True)]
-        found = self.learner.cache.fetch(words, 2 * SLICE_SECONDS)
-        features = [rows for rows in found if rows is not None]
-        if len(features) < len(found):
-            return True
-        assert self.learner.head is not None
-        labels = [names[id] for id in self.version.label_ids]
-        readings = zip(gold, tokens, self.learner.head.predict(features), strict=True)
-        scores = evaluation.compare((s, with_entities(s, cut, p, labels)) for s, cut, p in readings)
-        with self.project.db.write() as session:
-            this = update(ModelVersion).where(ModelVersion.id == self.version.id)
-            session.execute(this.values(scores=scores))
-        self._scored = self.version.id, control
+        examined = control.examine(self.project, self.learner, version.label_ids, SLICE_SECONDS)
+        if examined:
+            with self.project.db.write() as session:
+                this = update(ModelVersion).where(ModelVersion.id == version.id)
+                session.execute(this.values(scores=examined.scores, readings=examined.readings))
+                training.thin_readings(session, version)
+            if examined.complete:
+                self._scored = version.id, fingerprint
         return True
 
     @property

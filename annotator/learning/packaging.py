@@ -44,7 +44,7 @@ EXAMPLE = "Maria Okafor joined Northwind Labs in Lisbon."
 def export_model(project: Project, target: Path) -> None:
     if target.is_file() or (target.exists() and any(target.iterdir())):
         raise UserError(f"{target} is in use. The model needs a new or empty folder.")
-    loaded = versions.load_current(project)
+    loaded = versions.load_for_tagging(project)
     target = target.resolve()
     draft = target.with_name(f".{uuid4().hex}.part")
     try:
@@ -92,7 +92,7 @@ def _card(project: Project, loaded: versions.Loaded, folder: str) -> str:
         language=language if re.fullmatch("[a-z]{2,3}", language) else "multilingual",
         name=_plain(project.name),
         encoder=_plain(encoder) if pretrained else "a BiLSTM",
-        labels=", ".join(map(_plain, loaded.tagger.labels)),
+        labels=", ".join(map(_plain, dict.fromkeys(loaded.tagger.labels))),
         version=version.id,
         sentences=f"{version.sentences:,}",
         scores=scores,

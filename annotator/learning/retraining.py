@@ -1,5 +1,6 @@
 """One retrain job, advanced a step at a time so that quick fits can run in between."""
 
+import math
 import time
 from collections.abc import Generator
 from statistics import fmean
@@ -7,12 +8,16 @@ from typing import Any
 
 from sqlalchemy import select, update
 
-from annotator.learning import examples, hub, versions
+from annotator.errors import UserError
+from annotator.learning import control, examples, hub, versions
+from annotator.learning.live import LiveModel
 from annotator.project import Project
-from annotator.work.encoders import encoder_of
-from db import corpus
+from annotator.work import quality
+from annotator.work.encoders import Origin, chosen_origin
+from db import corpus, training
 from db.schema import Job, ModelVersion
-from models import devices, learner
+from models import devices
+from models.learner import Learner, retrain
 from models.training import Step
 
 CURVE_POINTS = 40
@@ -23,60 +28,82 @@ class Cancelled(Exception):
 
 
 class Retraining:
-    def __init__(self, project: Project, job_id: int) -> None:
+    def __init__(self, project: Project, job_id: int, earlier: Learner | None) -> None:
+        """`earlier` is the learner in use, whose calibration carries over."""
         self.project = project
         self.job_id = job_id
-        self.encoder: str | None = None
-        self._steps = self._run()
+        self.origin: Origin | None = None
+        self.result: LiveModel | None = None
+        self._steps = self._run(earlier)
         self._losses: list[float] = []
         self._curve: list[list[float]] = []
         self._began: tuple[float, float] | None = None  # the time and progress of the first step
         self._reported = 0.0
 
-    def advance(self) -> versions.Loaded | None:
-        """One step. The last one stores the new version and returns it."""
+    def advance(self) -> bool:
+        """One step. The last returns False, and sets `result` unless the model was rejected."""
         try:
             step = next(self._steps)
         except StopIteration as stop:
-            return stop.value
+            self.result = stop.value
+            return False
         if step is not None:
             self._record(step)
         with self.project.db.read() as session:
             if session.scalar(select(Job.state).where(Job.id == self.job_id)) != "running":
                 raise Cancelled
-        return None
+        return True
 
-    def _run(self) -> Generator[Step | None, None, versions.Loaded]:
+    def _run(self, earlier: Learner | None) -> Generator[Step | None, None, LiveModel | None]:
         with self.project.db.read() as session:
-            name = self.encoder = encoder_of(corpus.settings(session))
-            labelled = corpus.labelled(session)
+            origin = self.origin = chosen_origin(session)
+            labelled, fingerprint = corpus.labelled(session), training.fingerprint(session)
             labels = examples.LabelSet(session)
             documents = examples.all_documents(session, labels)
-        assert name is not None  # there are labels, so there was an import
+        if origin is None or not documents:
+            raise UserError("The labels that it was to learn from have been withdrawn.")
         self._update(**labelled._asdict())
-        encoder = hub.fresh_encoder(name, lambda stage: self._update(stage=stage))
+        encoder = hub.fresh_encoder(origin.encoder, lambda stage: self._update(stage=stage))
         self._update(stage="Preparing")
-        tagger = yield from learner.retrain(
-            encoder.to(devices.best_device()), documents, labels.names
+        encoder.to(devices.best_device())
+        starter = hub.starter(origin, labels.ids)
+        tagger = yield from retrain(
+            encoder, documents, labels.names, starter=starter, earlier=earlier
         )
-        self._update(stage="Saving", progress=1.0, seconds_left=None, losses=self._curve)
+        self._update(stage="Scoring", progress=1.0, seconds_left=None, losses=self._curve)
+        # A learner freezes its encoder, which then cannot be saved.
         folder = versions.write_files(self.project, tagger, with_encoder=True)
+        learner = Learner.following(tagger, earlier)
         version = ModelVersion(
             kind="retrain",
-            encoder=name,
-            folder=folder,
-            encoder_folder=folder,
-            anchor_folder=folder,
+            retrained=True,
+            **dict.fromkeys(("folder", "encoder_folder", "anchor_folder"), folder),
             label_ids=labels.ids,
+            fingerprint=fingerprint,
+            **origin._asdict(),
             **labelled._asdict(),
         )
+        # With no pause here, no quick fit can prune the files before their row is stored.
+        examined = control.examine(self.project, learner, labels.ids, math.inf)
+        assert examined is not None
+        version.scores, version.readings, _ = examined
+        self._store(version)
+        return None if version.rejected else LiveModel(self.project, origin, learner, version)
+
+    def _store(self, version: ModelVersion) -> None:
+        with self.project.db.read() as session:
+            for rival in training.read_versions(session, 1):
+                version.advantage = rival.advantage
+                # A change of encoder is the lead's choice, for better or worse.
+                version.rejected = Origin.of(rival) == self.origin and quality.clearly_worse(
+                    session, version.readings or {}, rival
+                )
         with self.project.db.write() as session:
             job = session.get_one(Job, self.job_id)
             if job.state != "running":
                 raise Cancelled
-            job.state, job.ended_at = "done", time.time()
+            job.state, job.ended_at = "rejected" if version.rejected else "done", time.time()
             session.add(version)
-        return versions.Loaded(version, tagger, tagger.head.with_labels(tagger.head.labels))
 
     def _record(self, step: Step) -> None:
         now = time.monotonic()

@@ -18,8 +18,15 @@ from models.encoders import load_encoder
 from models.head import Head
 from models.tagger import SETTINGS_FILE, Tagger, load_head
 
-# The ones before the newest stay a while for whoever is still reading them.
-KEPT = {"quick": 10, "retrain": 2}
+KEPT = (
+    (ModelVersion.pinned.is_(True), 1),
+    # The ones before the newest stay a while for whoever is still reading them.
+    (ModelVersion.kind == "quick", 10),
+    ((ModelVersion.kind == "retrain") & ~ModelVersion.rejected, 3),
+    ((ModelVersion.kind == "retrain") & ModelVersion.rejected, 1),
+    (ModelVersion.kind == "starter", 1),
+)
+MILESTONES = 20
 NAME_LENGTH = 12
 
 
@@ -77,11 +84,23 @@ def load_current(project: Project, report: hub.Report = lambda _: None) -> Loade
     return Loaded(version, Tagger(encoder, head, labels, habits), anchor)
 
 
+def load_for_tagging(project: Project) -> Loaded:
+    """The current version without its retired labels."""
+    loaded = load_current(project)
+    with project.db.read() as session:
+        names = corpus.label_names(session)
+    kept = [place for place, id in enumerate(loaded.version.label_ids) if names.meaning(id)]
+    tagger = loaded.tagger
+    tagger.head = tagger.head.relabelled(dict(enumerate(kept)), len(kept))
+    tagger.labels = [tagger.labels[place] for place in kept]
+    return loaded
+
+
 def open_tagger(folder: Path) -> TextTagger:
     """A project's current model, or an exported one."""
     if not (folder / SETTINGS_FILE).is_file():
         with Project(folder) as project:
-            return TextTagger(load_current(project).tagger)
+            return TextTagger(load_for_tagging(project).tagger)
     try:
         return TextTagger.load(folder)
     except Exception as error:  # each file's reader has its own kinds
@@ -94,10 +113,14 @@ def prune(project: Project) -> None:
     with project.db.read() as session:
         kept = [
             version
-            for kind, count in KEPT.items()
-            for version in session.scalars(newest.where(ModelVersion.kind == kind).limit(count))
+            for which, count in KEPT
+            for version in session.scalars(newest.where(which).limit(count))
         ]
-    needed = {name for v in kept for name in (v.folder, v.encoder_folder, v.anchor_folder)}
+        needed = {name for version in kept for name in version.folders}
+        # A milestone's head is small, so it stays for as long as its encoder does.
+        for version in training.notable_versions(session, MILESTONES):
+            if version.encoder_folder is None or version.encoder_folder in needed:
+                needed |= version.folders
     for folder in project.models.glob("[0-9a-f]" * NAME_LENGTH):
         if folder.name not in needed:
             shutil.rmtree(folder, ignore_errors=True)

@@ -11,13 +11,13 @@ import torch
 from sqlalchemy.exc import OperationalError
 
 from annotator.errors import UserError
-from annotator.learning import hub, versions
+from annotator.learning import versions
 from annotator.learning.failures import explain
 from annotator.learning.live import LiveModel
 from annotator.learning.retraining import Cancelled, Retraining
 from annotator.project import Project
 from annotator.work import retrains
-from annotator.work.encoders import encoder_of
+from annotator.work.encoders import Origin, chosen_origin
 from db import corpus, queue, training
 from models import devices
 
@@ -36,10 +36,10 @@ class Worker:
         self.automatic = automatic
         self.live: LiveModel | None = None
         self.retraining: Retraining | None = None
-        self._revision = -1
+        self._revision = -1, -1
         self._last_change = time.monotonic()
-        self._labelled = self._control = corpus.Labelled(0, 0)
-        self._tried: tuple[str | None, int] | None = None
+        self._training = self._control = 0  # fingerprints
+        self._tried: tuple[Origin, int] | None = None
         self._retry_at = self._rest_until = self._next_check = 0.0
         self._activity: str | None = None
 
@@ -80,56 +80,59 @@ class Worker:
     def _follow_answers(self) -> bool:
         with self.project.db.read() as session:
             settings = corpus.settings(session)
-            if settings.revision != self._revision:
-                self._revision, self._last_change = settings.revision, time.monotonic()
-                self._labelled = corpus.labelled(session)
-                self._control = corpus.labelled(session, corpus.SCORED)
+            revision = settings.revision, settings.label_set_version
+            if revision != self._revision:
+                self._revision, self._last_change = revision, time.monotonic()
+                self._training = training.fingerprint(session)
+                self._control = training.fingerprint(session, corpus.CONTROL)
                 if self.live:
                     self.live.corpus_changed()
             if not self.automatic and not queue.leased_for_suggestion(session):
                 return False
-        name = encoder_of(settings)
-        self._load(name, settings.encoder_revision)
+            current = training.current_version(session)
+            pinned = current is not None and current.pinned
+            origin = Origin.of(current) if current and pinned else chosen_origin(session)
+        if self.live and self.live.version and current and self.live.version.id != current.id:
+            self.live = None  # the lead has gone back to a version, or let go of one
+        self._load(origin, settings.encoder_revision)
         if self.live is None:
             return False
-        fitted = self.live.fit(self._labelled)
-        suggested = self.live.suggest(sweep=self.retraining is None)
+        fitted = not pinned and self.live.fit(self._training)
+        suggested = self.live.suggest(settings.strategy, sweep=self.retraining is None)
         scored = self.live.score(self._control)
-        if fitted and self._rest_until and self.live.name == name:
+        if fitted and self._rest_until and self.live.origin == origin:
             self._rest_until = 0
             self._report(error=None)
         # Suggestions and a score come first: they take seconds, and a retrain takes minutes.
-        if self.automatic and self.live.name == name and self.live.settled:
+        if self.automatic and not pinned and self.live.origin == origin and self.live.settled:
             now = time.monotonic()
             if fitted or now >= self._next_check:
                 self._next_check = now + SCHEDULE_SECONDS
                 retrains.request_if_due(self.project, now - self._last_change)
         return fitted or suggested or scored
 
-    def _load(self, name: str | None, revision: int) -> None:
+    def _load(self, origin: Origin | None, revision: int) -> None:
         """Bring in the chosen encoder. While that fails, the last good model goes on."""
-        if name is None or (self.live and self.live.name == name and self._tried is None):
+        if origin is None or (self.live and self.live.origin == origin and self._tried is None):
             return
-        if self._tried == (name, revision) and time.monotonic() < self._retry_at:
+        if self._tried == (origin, revision) and time.monotonic() < self._retry_at:
             return
         try:
             if self.live is None:
-                self.live = self._resume(name)
-            if self.live is None or self.live.name != name:
-                self.live = LiveModel.untrained(
-                    self.project, name, hub.fresh_encoder(name, self._say)
-                )
-                if self.retraining and self.retraining.encoder not in (None, name):
+                self.live = self._resume(origin)
+            if self.live is None or self.live.origin != origin:
+                self.live = LiveModel.untrained(self.project, origin, self._say)
+                if self.retraining and self.retraining.origin not in (None, origin):
                     self._interrupt()
             self._tried = None
             self._report(error=None)
         except Exception as error:
-            self._tried, self._retry_at = (name, revision), time.monotonic() + RETRY_SECONDS
+            self._tried, self._retry_at = (origin, revision), time.monotonic() + RETRY_SECONDS
             self._report(error=explain(error))
         finally:
             self._say(None)
 
-    def _resume(self, wanted: str) -> LiveModel | None:
+    def _resume(self, wanted: Origin) -> LiveModel | None:
         with self.project.db.read() as session:
             version = training.current_version(session)
         if version is None:
@@ -138,7 +141,8 @@ class Worker:
             return LiveModel.resumed(self.project, versions.load_current(self.project, self._say))
         except UserError as error:
             # Learning starts over from the labels, unless the same failure would stop that too.
-            if version.encoder == wanted and not isinstance(error, versions.DamagedModelError):
+            damaged = isinstance(error, versions.DamagedModelError)
+            if version.pinned or (version.encoder == wanted.encoder and not damaged):
                 raise
             log.warning("%s", error)
             return None
@@ -147,19 +151,19 @@ class Worker:
         if self.retraining is None and not self._start_retrain():
             return False
         assert self.retraining is not None
-        loaded = None
         try:
-            loaded = self.retraining.advance()
-            if loaded is None:
+            if self.retraining.advance():
                 return True
         except Cancelled:
             pass
         except Exception as error:
             with self.project.db.write() as session:
                 training.end_jobs(session, ["running"], "failed", explain(error))
+        if retrained := self.retraining.result:
+            retrained.candidates = self.live.candidates if self.live else retrained.candidates
+            self.live = retrained
         self.retraining = None
-        if loaded:
-            self._guarded(lambda: self._swap(loaded))
+        versions.prune(self.project)
         torch.cuda.empty_cache()
         return False
 
@@ -170,24 +174,10 @@ class Worker:
         with self.project.db.write() as session:
             if job := training.last_job(session, "queued"):
                 job.state = "running"
-                self.retraining = Retraining(self.project, job.id)
+                self.retraining = Retraining(
+                    self.project, job.id, self.live.learner if self.live else None
+                )
         return job is not None
-
-    def _swap(self, loaded: versions.Loaded) -> None:
-        # Should the rest fail, the older model must not go on and supersede this one.
-        window, self.live = self.live and self.live.window, None
-        live = self.live = LiveModel.resumed(self.project, loaded)
-        live.window = window or live.window
-        versions.prune(self.project)
-        self._say("Scoring the retrained model")
-        try:
-            with self.project.db.read() as session:
-                self._control = corpus.labelled(session, corpus.SCORED)
-            # Quick fits would supersede this version before its own score was known.
-            while live.score(self._control):
-                pass
-        finally:
-            self._say(None)
 
     def _interrupt(self) -> None:
         with self.project.db.write() as session:

@@ -39,17 +39,21 @@ def set_automatic(project: Project, on: bool) -> None:
         corpus.settings(session).auto_retrain = on
 
 
+def answers_needed(learnt: int, *, idle: bool = False) -> int:
+    """How many answers lie between a retrain on this many sentences and the next."""
+    return max(int(learnt * (IDLE_GROWTH if idle else GROWTH)) + 1, FIRST_SENTENCES - learnt)
+
+
 def answers_until_due(session: Session, *, idle: bool = False) -> int:
     """How many more new or corrected sentences start the next retrain."""
     # A cancelled or failed job counts as a try, or it would start again at once.
-    last = training.last_job(session, "running", "done", "failed", "cancelled")
+    last = training.last_job(session, "running", "done", "rejected", "failed", "cancelled")
     version = training.current_version(session)
     # After a change of encoder, the model in use has never been retrained.
-    if last is None or (last.state == "done" and version and not version.anchor_folder):
+    if last is None or (last.state == "done" and version and not version.retrained):
         return FIRST_SENTENCES - corpus.labelled(session).sentences
-    growth = int(last.sentences * (IDLE_GROWTH if idle else GROWTH)) + 1
     since = corpus.TRAINING & (Sentence.answer_id > last.last_answer_id)
-    return max(growth, FIRST_SENTENCES - last.sentences) - corpus.labelled(session, since).sentences
+    return answers_needed(last.sentences, idle=idle) - corpus.labelled(session, since).sentences
 
 
 def request_if_due(project: Project, quiet_seconds: float) -> None:

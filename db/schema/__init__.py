@@ -1,5 +1,6 @@
 """The tables. Times are Unix seconds; a stored span is [start, end, label id]."""
 
+from db.schema import teamwork
 from db.schema.answers import Answer, Lease
 from db.schema.base import Base
 from db.schema.learning import Job, ModelVersion, Suggestion, Worker
@@ -24,4 +25,5 @@ __all__ = [
     "Suggestion",
     "User",
     "Worker",
+    "teamwork",
 ]

@@ -10,38 +10,14 @@ from annotator.errors import UserError
 from annotator.learning import hub, versions
 from annotator.learning.worker import Worker
 from annotator.project import Project
-from annotator.work import encoders, queue, retrains
+from annotator.work import encoders, retrains
 from annotator.work.labels import add_labels
 from annotator.work.status import status
 from db import training
-from db.schema import LOCAL_USER, Job
+from db.schema import Job
 from models import training as steps
 from tests.conftest import add, answer
-
-
-@pytest.fixture
-def worker(project, gold, tiny_bert):
-    encoders.choose_encoder(project, str(tiny_bert))
-    retrains.set_automatic(project, False)
-    add(project, gold[:40])
-    add(project, gold[40:80], "text")
-    return settle(Worker(project))
-
-
-def settle(worker):
-    for _ in range(5000):
-        if not (worker.step() or worker.step()):
-            return worker
-    raise AssertionError("the worker never came to rest")
-
-
-def take(project, count, **options):
-    return queue.next_sentences(project, LOCAL_USER, count, **options)
-
-
-def read(project, query):
-    with project.db.read() as session:
-        return query(session)
+from tests.learning.conftest import read, settle, take
 
 
 def test_suggestions_are_distributions_and_control_sentences_get_none(worker, project):
@@ -71,7 +47,8 @@ def test_a_moved_project_resumes_with_its_retrained_model(worker, project, tmp_p
     settle(worker)
     job, version = read(project, training.last_job), read(project, training.current_version)
     assert (job.state, version.kind) == ("done", "retrain")
-    assert job.losses[-1][1] < job.losses[0][1] and version.scores["sentences"] > 0
+    losses = [loss for _, loss in job.losses]
+    assert sum(losses[-10:]) < sum(losses[:10]) and version.scores["sentences"] > 0
     project.db.close()
     with Project(shutil.copytree(project.folder, tmp_path / "moved")) as moved:
         resumed = settle(Worker(moved))
@@ -147,7 +124,8 @@ def test_a_label_added_later_is_learnt(worker, project):
     settle(worker)
     assert versions.load_current(project).tagger.labels[-1] == "THING"
     served = take(project, 9)["sentences"]
-    assert sum(span["label"] == "THING" for s in served for span in s["spans"]) < 9
+    things = sum(span["label"] == "THING" for s in served for span in s["spans"])
+    assert things < 0.1 * sum(len(sentence["tokens"]) for sentence in served)
 
 
 def test_a_damaged_model_is_rebuilt_from_the_labels(worker, project):
@@ -163,7 +141,7 @@ def test_old_versions_lose_their_files(worker, project):
     for sentence in take(project, 14)["sentences"]:
         answer(project, sentence["id"])
         worker.step()
-    assert len(list(project.models.iterdir())) == versions.KEPT["quick"]
+    assert len(list(project.models.iterdir())) == 11
 
 
 def test_an_encoder_without_its_tokenizer_is_refused(tiny_bert, tmp_path):

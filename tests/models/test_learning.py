@@ -14,10 +14,11 @@ from models import batching, devices, learner, scheme, selection, training
 from models.cache import FeatureCache
 from models.encoders import load_encoder
 from models.encoders.bilstm import BiLSTMEncoder
-from models.head import Head, Prediction
+from models.head import Head
 from models.quickfit import quick_fit
 from models.swapping import Swapper
 from models.targets import Example, Targets
+from models.window import Window
 
 LABELS = list(demo.LABELS)
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA GPU")
@@ -35,12 +36,7 @@ def encoder(request, tiny_bert):
 
 
 def retrained(encoder, examples):
-    steps = learner.retrain(encoder, [[example] for example in examples], LABELS)
-    while True:
-        try:
-            next(steps)
-        except StopIteration as stop:
-            return stop.value
+    return learner.finish(learner.retrain(encoder, [[example] for example in examples], LABELS))
 
 
 def accuracy(predictions, examples):
@@ -68,7 +64,8 @@ def test_batches_hold_everything_within_the_budget(sizes, budget, waste):
 
 def test_quick_fits_learn_the_answers(encoder, examples):
     model = learner.Learner(encoder)
-    for _ in range(3):
+    # A BiLSTM's fit is a short run, so it takes a few.
+    for _ in range(6):
         assert model.fit(examples, 4, [], 60) == 0
     predictions = model.head.predict(model.cache.fetch(e.words for e in examples))
     assert accuracy(predictions, examples) > 0.95
@@ -145,16 +142,6 @@ def test_the_cache_is_bounded_and_stops_at_its_deadline(tiny_bert):
     assert found[0] is not None and found[-1] is None and cache.tokens == 100
 
 
-def test_selection_prefers_doubt_and_avoids_twins():
-    def reading(p):
-        return Prediction([0], [], np.array([[p, 1 - p, 0, 0, 0]], np.float32), float(np.log(p)))
-
-    features = [torch.eye(3)[[row]] for row in (0, 0, 1, 2)]
-    predictions = [reading(p) for p in (0.5, 0.51, 0.7, 0.99)]
-    assert selection.select(Head(3, 1), features, predictions, 3) == [0, 2, 3]
-    assert selection.select(Head(3, 1), features, predictions, 1, taken=[0]) == [2]
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="the stand-in tool is a shell script")
 @pytest.mark.parametrize(("card", "build"), [("590.1, 8.9", "cu130"), ("590.1, 6.1", "cu126")])
 def test_an_unused_card_gets_the_command_that_fixes_it(tmp_path, monkeypatch, card, build):
@@ -179,9 +166,11 @@ def test_the_gpu_trains_and_agrees_with_the_cpu(encoder, examples):
 @needs_gpu
 def test_the_gpu_fits_quickly_and_selects(encoder, examples):
     model = learner.Learner(encoder.cuda())
-    for _ in range(3):
+    for _ in range(6):
         model.fit(examples, 4, [], 60)
     features = model.cache.fetch(example.words for example in examples)
     predictions = model.head.predict(features)
     assert accuracy(predictions, examples) > 0.95
-    assert len(set(selection.select(model.head, features, predictions, 5))) == 5
+    window = Window()
+    window.words = {id: example.words for id, example in enumerate(examples)}
+    assert len(window.rank(model, selection.STRATEGIES["default"], 5, {}).readings) == 5

@@ -66,15 +66,31 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("kind", sa.String(), nullable=False),
         sa.Column("encoder", sa.String(), nullable=False),
+        sa.Column("matches", sa.JSON(none_as_null=True), nullable=True),
+        sa.Column("retrained", sa.Boolean(), nullable=False),
+        sa.Column("rejected", sa.Boolean(), nullable=False),
+        sa.Column("pinned", sa.Boolean(), nullable=False),
         sa.Column("folder", sa.String(), nullable=False),
         sa.Column("encoder_folder", sa.String(), nullable=True),
         sa.Column("anchor_folder", sa.String(), nullable=True),
         sa.Column("label_ids", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("sentences", sa.Integer(), nullable=False),
         sa.Column("last_answer_id", sa.Integer(), nullable=False),
+        sa.Column("fingerprint", sa.Integer(), nullable=False),
+        sa.Column("advantage", sa.Double(), nullable=False),
         sa.Column("scores", sa.JSON(none_as_null=True), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
+        sa.Column("readings", sa.JSON(none_as_null=True), nullable=True),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_model_versions")),
+    )
+    op.create_index("ix_model_versions_kind", "model_versions", ["kind"], unique=False)
+    op.create_index(op.f("ix_model_versions_pinned"), "model_versions", ["pinned"], unique=False)
+    op.create_index(
+        "ix_model_versions_read",
+        "model_versions",
+        ["id"],
+        unique=False,
+        sqlite_where=sa.text("readings IS NOT NULL"),
     )
     op.create_table(
         "settings",
@@ -254,6 +270,17 @@ def upgrade() -> None:
         sa.UniqueConstraint("sentence_id", name=op.f("uq_comparisons_sentence_id")),
     )
     op.create_table(
+        "label_matches",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("label_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["label_id"], ["labels.id"], name=op.f("fk_label_matches_label_id")
+        ),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_label_matches")),
+        sa.UniqueConstraint("name", name=op.f("uq_label_matches_name")),
+    )
+    op.create_table(
         "leases",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("sentence_id", sa.Integer(), nullable=False),
@@ -356,6 +383,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name=op.f("pk_suggestions")),
         sa.UniqueConstraint("sentence_id", name=op.f("uq_suggestions_sentence_id")),
     )
+    op.create_table(
+        "terms",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("label_id", sa.Integer(), nullable=False),
+        sa.Column("prefix", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["label_id"], ["labels.id"], name=op.f("fk_terms_label_id")),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_terms")),
+    )
+    op.create_index(op.f("ix_terms_label_id"), "terms", ["label_id"], unique=False)
+    op.create_index(op.f("ix_terms_prefix"), "terms", ["prefix"], unique=False)
     op.create_table(
         "suspects",
         sa.Column("id", sa.Integer(), nullable=False),

@@ -1,0 +1,151 @@
+"""The state of learning, and the retrain that is running."""
+
+import time
+from html import escape
+from typing import Any
+
+import gradio as gr
+import pandas as pd
+from sqlalchemy.orm import Session
+
+from annotator.web import widgets
+from annotator.web.desk import Desk
+from annotator.web.language import message, t
+from annotator.web.pages.training.common import Ticks, clock, interval, keep_drawn, points
+from annotator.web.widgets import explained, notice
+from annotator.work import retrains
+from db import corpus, training
+from db.schema import Job
+
+SILENT_SECONDS = 15
+
+
+def build(desk: Desk, tab: gr.Tab, ticks: Ticks) -> None:
+    def retrain() -> str:
+        retrains.request(desk.project, "button")
+        return ""
+
+    def cancel() -> str:
+        retrains.cancel(desk.project)
+        return ""
+
+    def is_automatic() -> bool:
+        with desk.project.db.read() as session:
+            return corpus.settings(session).auto_retrain
+
+    status = gr.HTML(elem_id="training-status", apply_default_css=False)
+    with gr.Row(elem_classes="controls"):
+        retrain_button = gr.Button("Retrain", variant="primary", scale=0)
+        cancel_button = gr.Button("Cancel", interactive=False, scale=0)
+        automatic = gr.Checkbox(label="Retrain by itself as labels grow", container=False)
+    box = widgets.message_box()
+    loss = gr.LinePlot(
+        x="done",
+        y="loss",
+        x_title="Retrain done, %",
+        y_title="Loss per token",
+        x_lim=[0, 100],
+        height=200,
+        show_label=False,
+        visible=False,
+        elem_id="loss-curve",
+    )
+    keep_drawn(desk, ticks, [status], _status, lambda session: [_status(session)])
+    keep_drawn(desk, ticks, [cancel_button, loss], _progress, _draw_progress)
+    tab.select(is_automatic, None, automatic, show_progress="hidden")
+    for button, handler in ((retrain_button, retrain), (cancel_button, cancel)):
+        button.click(explained(handler), None, box, show_progress="hidden")
+    automatic.input(lambda on: retrains.set_automatic(desk.project, on), automatic)
+
+
+def _shown_job(session: Session) -> Job | None:
+    return training.last_job(session, "running") or training.last_job(session)
+
+
+def _progress(session: Session) -> tuple[bool, list[list[float]]]:
+    job = _shown_job(session)
+    return (job.state in training.ACTIVE, job.losses) if job else (False, [])
+
+
+def _draw_progress(session: Session) -> list[Any]:
+    active, losses = _progress(session)
+    curve = pd.DataFrame([(100 * x, y) for x, y in losses], columns=["done", "loss"])
+    return [gr.Button(interactive=active), gr.LinePlot(curve, visible=bool(losses))]
+
+
+def _status(session: Session) -> str:
+    worker, job = training.worker(session), _shown_job(session)
+    html = "".join(
+        f"<div><dt>{title}</dt><dd>{escape(value)}</dd><dd>{escape(note)}</dd></div>"
+        for title, value, note in (_score(session), _labels(session), _device(session))
+    )
+    parts = [f'<dl class="tiles">{html}</dl>']
+    if worker.error:
+        parts.append(notice(f"{worker.error}\nAnnotation goes on meanwhile.", "error"))
+    if worker.advice:
+        parts.append(notice(worker.advice, "advice"))
+    if (version := training.current_version(session)) and version.pinned:
+        pinned = f"Version {version.id} is pinned, so suggestions do not follow new answers."
+        parts.append(notice(pinned, "advice"))
+    if job:
+        parts.append(
+            _job(job, job.state == "running" and bool(training.last_job(session, "queued")))
+        )
+    return "".join(parts)
+
+
+def _score(session: Session) -> tuple[str, str, str]:
+    title, scores = t("F1 on control sentences"), training.latest_scores(session)
+    if not scores:
+        return title, t("None yet"), t("It comes once a control sentence is finished")
+    ends, count = interval(*scores["interval"]), scores["sentences"]
+    return (
+        title,
+        points(scores["f1"]),
+        t("95% interval {ends}, on {count:,} sentences", ends=ends, count=count),
+    )
+
+
+def _labels(session: Session) -> tuple[str, str, str]:
+    note = t("Retrains start only by the button")
+    if corpus.settings(session).auto_retrain:
+        needed = retrains.answers_until_due(session)
+        note = (
+            t("{count:,} more until the next retrain", count=needed)
+            if needed > 0
+            else t("Retrain due")
+        )
+    return t("Sentences to learn from"), f"{corpus.labelled(session).sentences:,}", note
+
+
+def _device(session: Session) -> tuple[str, str, str]:
+    worker = training.worker(session)
+    if time.time() - worker.heartbeat < SILENT_SECONDS:
+        return t("Device"), worker.device or "", message(worker.activity or "")
+    return t("Device"), t("Stopped") if worker.error else t("Starting…"), ""
+
+
+def _job(job: Job, another_queued: bool) -> str:
+    how = {
+        "schedule": "Retrain {id} started by itself on {count} sentences.",
+        "button": "Retrain {id} was started by the button on {count} sentences.",
+        "command": "Retrain {id} was started from the command line on {count} sentences.",
+    }
+    title = how[job.trigger].format(id=job.id, count=f"{job.sentences:,}")
+    if job.state == "failed":
+        return notice(f"{title} It failed. {job.error} The last good model stays in use.", "error")
+    if job.state == "rejected":
+        why = "It was clearly worse on the control sentences, so the model before it stays in use."
+        return notice(f"{title} {why}", "advice")
+    if job.state not in training.ACTIVE:
+        ended = "finished" if job.state == "done" else f"was {job.state}"
+        return notice(f"{title} It {ended} at {clock(job.ended_at)}.", "plain")
+    text = f"{message(title)} {message(job.stage)}: {job.progress:.0%}."
+    if (seconds := job.seconds_left) is not None:
+        minutes = t("About {count} min left.", count=round(seconds / 60))
+        text += " " + (
+            minutes if seconds > 90 else t("About {count} s left.", count=round(seconds))
+        )
+    text += " " + t("Another is queued.") if another_queued else ""
+    bar = f'<progress aria-label="{t("Retrain")}" value="{job.progress}"></progress>'
+    return notice(text, "plain") + bar

@@ -1,0 +1,101 @@
+"""Term lists: phrases that are suggested wherever they occur, until people say otherwise."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from sqlalchemy import delete, insert, select
+from sqlalchemy.orm import Session
+
+from annotator import formats
+from annotator.errors import UserError
+from annotator.formats import decoding
+from annotator.project import Project
+from annotator.text.spans import outermost
+from annotator.text.values import Token
+from db import corpus, head_start
+from db.schema.learning import Term
+
+MOST_TERMS = 200_000
+LONGEST_TERM = 200
+
+
+def set_terms(project: Project, label: str, lines: Iterable[str]) -> int:
+    """Replace a label's list with these terms, one a line. Returns how many there are."""
+    terms: dict[str, None] = {}
+    for number, line in enumerate(lines, 1):
+        term = " ".join(line.split())
+        if len(term) > LONGEST_TERM:
+            raise UserError(
+                f"Line {number} is over {LONGEST_TERM} characters long. Give one term a line."
+            )
+        if term:
+            terms[term] = None
+        if len(terms) > MOST_TERMS:
+            raise UserError(f"A list can have {MOST_TERMS:,} terms at most.")
+    with project.db.read() as session:
+        label_id = corpus.label_names(session).ids().get(label)
+    if label_id is None:
+        raise UserError(f"This project has no label {label!r}.")
+    rows = [{"label_id": label_id, "text": term, "prefix": _prefix(term)} for term in terms]
+    with project.db.write() as session:
+        session.execute(delete(Term).where(Term.label_id == label_id))
+        if rows:
+            session.connection().execute(insert(Term), rows)
+    return len(terms)
+
+
+def read_terms(path: Path, encoding: str | None = None) -> Iterator[str]:
+    with formats._reading(path):
+        yield from decoding.read_lines(path, decoding.choose_encoding(path, encoding))
+
+
+def terms_of(project: Project, label: str, limit: int) -> Sequence[str]:
+    with project.db.read() as session:
+        label_id = corpus.label_names(session).ids().get(label)
+        query = select(Term.text).where(Term.label_id == label_id).order_by(Term.id)
+        return session.scalars(query.limit(limit)).all()
+
+
+def matches(session: Session, text: str, tokens: Sequence[Token]) -> list[tuple[int, int, int]]:
+    """Start, end and label id of the longest terms in a sentence, as people last labelled them.
+
+    A term in lower case matches any case; one with capitals matches itself, or all capitals.
+    """
+    starts: dict[str, list[int]] = {}
+    for start, _ in tokens:
+        for length in range(1, head_start.PREFIX + 1):
+            starts.setdefault(_prefix(text[start : start + length]), []).append(start)
+    ends = {end for _, end in tokens}
+    found = set()
+    for term in head_start.terms_with(session, list(starts)):
+        for start in starts[term.prefix]:
+            end = start + len(term.text)
+            surface = _spaced(text[start:end])
+            if end in ends and (
+                term.text in (surface, surface.lower()) or surface == term.text.upper()
+            ):
+                found.add((start, end, term.label_id))
+    judged = (
+        (start, end, _verdict(session, text[start:end], label))
+        for start, end, label in outermost(sorted(found))
+    )
+    return [(start, end, label) for start, end, label in judged if label is not None]
+
+
+def _verdict(session: Session, surface: str, listed: int) -> int | None:
+    """The label that the newest answer with this phrase gave it, if it was suggested there."""
+    for answer in head_start.answers_containing(session, surface):
+        for start, end, _ in answer.shown:
+            if answer.text[start:end] == surface:
+                if any(a <= start and end <= b and b - a > end - start for a, b, _ in answer.spans):
+                    continue  # part of a longer name, which says nothing of the phrase alone
+                return next((id for a, b, id in answer.spans if (a, b) == (start, end)), None)
+    return listed
+
+
+def _prefix(text: str) -> str:
+    return _spaced(text[: head_start.PREFIX]).lower()
+
+
+def _spaced(text: str) -> str:
+    return "".join(" " if char.isspace() else char for char in text)

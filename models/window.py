@@ -1,0 +1,71 @@
+"""A bounded window on the pool. New sentences pass through it, and the promising ones stay."""
+
+import math
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
+
+from models import selection
+from models.encoders.base import Words
+from models.learner import Learner
+from models.selection import Reading, Strategy
+
+WINDOW_TOKENS = 24_000
+
+
+class Ranking(NamedTuple):
+    readings: dict[int, Reading]  # those that were taken, then the picks, best first
+    complete: bool  # whether there was time to encode every candidate
+
+
+class Window:
+    def __init__(self) -> None:
+        self.words: dict[int, Words] = {}
+        self._scores: dict[int, float] = {}
+
+    def keep(self, ids: Collection[int]) -> None:
+        self.words = {id: words for id, words in self.words.items() if id in ids}
+        self._scores = {id: score for id, score in self._scores.items() if id in ids}
+
+    def rank(
+        self,
+        learner: Learner,
+        strategy: Strategy,
+        count: int,
+        taken: Mapping[int, Words],
+        seconds: float = math.inf,
+    ) -> Ranking:
+        """Score the candidates and pick `count`. The `taken` are with annotators already."""
+        assert learner.head is not None
+        # After a retrain everything is encoded anew, the most promising first.
+        order = sorted(self.words, key=lambda id: -self._scores.get(id, 0))
+        everyone = {**taken, **{id: self.words[id] for id in order}}
+        found = learner.cache.fetch(everyone.values(), seconds)
+        ready = {id: rows for id, rows in zip(everyone, found, strict=True) if rows is not None}
+        predictions = learner.head.predict(list(ready.values()))
+        readings = {
+            id: Reading(everyone[id], ready[id], prediction)
+            for id, prediction in zip(ready, predictions, strict=True)
+        }
+        held = {id: readings.pop(id) for id in taken if id in readings}
+        scores = {id: strategy.score(reading, learner.known) for id, reading in readings.items()}
+        ids = list(readings)
+        picks = selection.select(
+            learner.head,
+            list(readings.values()),
+            list(scores.values()),
+            count,
+            taken=list(held.values()),
+            varied=strategy.varied,
+        )
+        self._scores |= scores
+        self._drop_the_least_promising(count)
+        return Ranking(
+            held | {ids[i]: readings[ids[i]] for i in picks}, len(ready) == len(everyone)
+        )
+
+    def _drop_the_least_promising(self, spared: int) -> None:
+        excess = sum(map(len, self.words.values())) - WINDOW_TOKENS
+        best_first = sorted(self._scores, key=lambda id: -self._scores[id])
+        while excess > 0 and len(best_first) > spared:
+            del self._scores[best_first[-1]]
+            excess -= len(self.words.pop(best_first.pop()))
