@@ -6,13 +6,13 @@ from fastapi import APIRouter, HTTPException, Path
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from annotator.web.api.common import CallerId, Open
+from annotator.web.api.common import FOR_ANNOTATORS, CallerId, Open
 from annotator.web.language import message
-from annotator.work import answers, presenting, queue
+from annotator.work import answers, presenting, queue, reshaping
 
 MOST_SENTENCES = 1000
 Id = Annotated[int, Path(ge=0, lt=2**53)]
-router = APIRouter(prefix="/projects/{project_id}")
+router = APIRouter(prefix="/projects/{project_id}", tags=[FOR_ANNOTATORS])
 
 
 class Wanted(BaseModel):
@@ -24,6 +24,16 @@ class Wanted(BaseModel):
 
 class Undo(BaseModel):
     undoes: answers.Key
+
+
+class Split(BaseModel):
+    sentence_id: answers.Number
+    at: answers.Number
+
+
+class Join(BaseModel):
+    first: answers.Number
+    second: answers.Number
 
 
 @router.post("/next")
@@ -52,6 +62,17 @@ def answer(project: Open, user: CallerId, submission: answers.Submission) -> dic
 @router.post("/undo")
 def undo(project: Open, user: CallerId, wanted: Undo) -> dict[str, int]:
     return {"undone": answers.undo(project, user, wanted.undoes)}
+
+
+@router.post("/split")
+def split(project: Open, user: CallerId, wanted: Split) -> dict[str, Any]:
+    halves = reshaping.split(project, user, wanted.sentence_id, wanted.at)
+    return {"sentences": [worded(half) for half in halves]}
+
+
+@router.post("/join")
+def join(project: Open, user: CallerId, wanted: Join) -> dict[str, Any]:
+    return {"sentences": [worded(reshaping.join(project, user, wanted.first, wanted.second))]}
 
 
 def worded(sentence: dict[str, Any]) -> dict[str, Any]:

@@ -1,0 +1,101 @@
+"""Joining and splitting keep answers, counts and exports right."""
+
+import json
+
+import pytest
+
+from annotator.errors import UserError
+from annotator.work import queue
+from annotator.work.exporting import export
+from annotator.work.importing import import_sources, text_source
+from annotator.work.presenting import open_sentence
+from annotator.work.reshaping import join, split
+from annotator.work.status import status
+from db.schema import LOCAL_USER, User
+from tests.conftest import answer
+
+TEXT = "Ana left 😀 Oslo today. Eli came. Nobody knew."
+
+
+def load(project, text, name="in.txt"):
+    import_sources(project, [text_source(name, text)])
+    return project
+
+
+@pytest.fixture
+def story(project):
+    return load(project, TEXT)
+
+
+def exported(project):
+    path = project.folder / "out.jsonl"
+    export(project, path, everything=True)
+    rows = [json.loads(line) for line in path.read_text("utf-8").splitlines()]
+    assert status(project)["distinct"] == len({row["text"] for row in rows})
+    return [
+        (row["text"], row["status"], [row["text"][s["start"] : s["end"]] for s in row["spans"]])
+        for row in rows
+    ]
+
+
+def test_a_split_moves_the_labels_and_a_join_brings_them_back(story):
+    answer(story, 1, [(0, 3, "PER"), (11, 15, "LOC")])
+    before = exported(story)
+    left, right = split(story, LOCAL_USER, 1, 9)
+    halves = [("Ana left", "finished", ["Ana"]), ("😀 Oslo today.", "finished", ["Oslo"])]
+    assert exported(story) == [*halves, *before[1:]] and right["offset"] == 9
+    assert [near["text"] for near in left["context"]["after"]] == ["😀 Oslo today.", "Eli came."]
+    join(story, LOCAL_USER, left["id"], right["id"])
+    assert exported(story) == before
+    with pytest.raises(UserError, match="joined to another or split"):
+        answer(story, 1)
+
+
+def test_joining_a_finished_sentence_to_an_unread_one_does_not_finish_it(story):
+    answer(story, 2, [(0, 3, "PER")])
+    joined = join(story, LOCAL_USER, 2, 3)
+    assert exported(story)[1:] == [("Eli came. Nobody knew.", "partial", ["Eli"])]
+    served = queue.next_sentences(story, LOCAL_USER, 9)["sentences"]
+    assert {sentence["id"] for sentence in served} == {1, joined["id"]}
+
+
+def test_a_repeated_sentence_is_joined_only_where_it_has_that_neighbour(project):
+    load(project, "Yes. Ana left. Yes. Eli came. Yes. Ana left.")
+    join(project, LOCAL_USER, 1, 2)
+    texts = [text for text, _, _ in exported(project)]
+    assert texts == ["Yes. Ana left.", "Yes.", "Eli came.", "Yes. Ana left."]
+
+
+def test_a_files_tokens_and_labels_survive_a_split(project):
+    load(project, "Jean-Luc B-PER\nleft O\nSaint-Malo B-LOC\n\n", "in.conll")
+    _, right = split(project, LOCAL_USER, 1, 9)
+    assert [token["text"] for token in right["tokens"]] == ["left", "Saint-Malo"]
+    assert [spans for _, _, spans in exported(project)] == [["Jean-Luc"], ["Saint-Malo"]]
+
+
+@pytest.mark.parametrize(
+    ("change", "arguments", "cause"),
+    [
+        (split, (1, 0), "both sides"),
+        (split, (1, 99), "both sides"),
+        (split, (1, 4), "cut a saved entity"),
+        (join, (1, 3), "Only neighbours"),
+        (join, (2, 1), "Only neighbours"),
+    ],
+)
+def test_a_bad_change_is_refused(story, change, arguments, cause):
+    answer(story, 1, [(0, 8, "PER")])
+    before = exported(story)
+    with pytest.raises(UserError, match=cause):
+        change(story, LOCAL_USER, *arguments)
+    assert exported(story) == before
+
+
+def test_an_annotator_leaves_a_colleagues_sentence_alone(story):
+    with story.db.write() as session:
+        session.add(user := User(name="eli", role="annotator"))
+    answer(story, 1, [(0, 3, "PER")])
+    with pytest.raises(UserError, match="Flag it for the lead"):
+        join(story, user.id, 1, 2)
+    context = open_sentence(story, user.id, 2)["context"]
+    assert context["before"] == [{"id": 1, "text": "Ana left 😀 Oslo today."}]
