@@ -11,7 +11,13 @@ from db import corpus, schema
 from db.schema import LOCAL_USER
 from tests.conftest import add, answer
 
-TEXTS = ["Ana left Oslo", "Oslo and Oslo, not Osloite", "他在北京工作", "ÉCOLE at 100% [x]", "In Oslo"]
+TEXTS = [
+    "Ana left Oslo",
+    "Oslo and Oslo, not Osloite",
+    "他在北京工作",
+    "ÉCOLE at 100% [x]",
+    "In Oslo",
+]
 
 
 @pytest.fixture
@@ -35,7 +41,15 @@ def found(project, user=LOCAL_USER, **wanted):
 
 @pytest.mark.parametrize(
     ("text", "ids"),
-    [("oslo", [1, 2, 5]), ("北京", [3]), ("école", [4]), ("%", [4]), ("_", []), ("é*", []), ("\0", [])],
+    [
+        ("oslo", [1, 2, 5]),
+        ("北京", [3]),
+        ("école", [4]),
+        ("%", [4]),
+        ("_", []),
+        ("é*", []),
+        ("\0", []),
+    ],
 )
 def test_text_is_found_in_any_case_and_is_never_a_pattern(pool, text, ids):
     assert found(pool, text=text) == ids

@@ -1,55 +1,142 @@
-// Turns the pointer and the keys into edits.
+// The Annotate tab: ties the keys and the buttons to the sentence, the feed and the dialogs.
 
-import { make, partsOf } from "./dom.js";
+import { Around } from "./around.js";
+import { flagDialog, guidelineSheet, labelPicker, shortcutSheet } from "./dialogs.js";
+import { make, partsOf, watcher, write } from "./dom.js";
 import { Feed } from "./feed.js";
-import { call, openProject, pause } from "./http.js";
-import { drawStatus } from "./status.js";
-import { LABEL_KEYS, drawDistribution, drawLabels, drawSentence } from "./view.js";
+import { historyDialog, searchDialog } from "./finder.js";
+import { Refusal, openProject, pause } from "./http.js";
+import { isHeld, lookUp, nameOf } from "./keys.js";
+import { drawLabels } from "./labels.js";
+import { occurrenceDialog } from "./occurrences.js";
+import { join, split } from "./reshape.js";
+import { Status } from "./status.js";
+import { Surface } from "./surface.js";
+import { Timeline } from "./timeline.js";
+import { TypeAhead } from "./typeahead.js";
+import { t } from "./words.js";
+
+// A button's data-do is one of these names too.
+const KEYS = {
+  enter: "save", s: "skip", b: "back", escape: "leave",
+  z: "undo", "ctrl+z": "undo", "shift+z": "redo", "ctrl+shift+z": "redo", "ctrl+y": "redo",
+  m: "reading", "shift+m": "readingBack", a: "everywhere", l: "pick", f: "flag",
+  k: "splitHere", j: "joinAfter", "shift+j": "joinBefore",
+  ".": "context", v: "table", g: "guide", h: "history", "/": "search", "?": "keys",
+};
+// These need no sentence on screen.
+const ALWAYS = ["back", "undo", "redo", "guide", "history", "search", "keys", "aside", "export"];
 
 export async function mount(element) {
-  const editor = new Editor(element, await openProject());
-  editor.feed.run();
+  new Editor(element, await openProject()).feed.run();
 }
 
 class Editor {
   constructor(root, project) {
     this.root = root;
-    this.parts = partsOf(root);
+    const parts = (this.parts = partsOf(root.querySelector(".sl-main")));
+    this.buttons = [...root.querySelectorAll("[data-do]")];
+    this.timeline = new Timeline();
     this.feed = new Feed(project, () => this.draw());
-    this.draft = null;
-    this.drawn = {};
-    this.lastLabel = project.labels[0];
+    this.surface = new Surface(parts.sentence, project, {
+      timeline: this.timeline,
+      onChange: () => this.drawControls(),
+      onSplit: (at) => this.run(() => this.reshape(split, at)),
+    });
+    this.around = new Around(parts, this.surface);
+    this.status = new Status(parts, this.feed);
+    this.ahead = new TypeAhead((name) => this.press(name), () => !this.busy && this.draft);
+    this.projectChanged = watcher();
+    this.busy = false;
+    this.said = "";
+    this.since = performance.now();
+    this.commands = { ...this.editing(), ...this.dialogs() };
     this.listen();
   }
 
-  listen() {
-    const { parts, feed } = this;
-    const actions = {
+  get draft() {
+    return this.feed.current;
+  }
+
+  editing() {
+    const { feed, surface, around } = this;
+    return {
       save: () => this.answer("finished"),
       skip: () => this.answer("skipped"),
       back: () => feed.back(),
-      undo: () => this.draft?.undo(),
-      late: () => this.showLateSuggestions(),
-      aside: () => (feed.aside = true),
-      export: () => this.download(),
-      labels: (event) => this.label(event.target.closest("button")?.dataset.label),
+      leave: () => (surface.cursor !== null || surface.mode ? surface.clear() : this.commands.close()),
+      close: () => feed.returnToQueue(),
+      undo: () => this.travel("undo"),
+      redo: () => this.travel("redo"),
+      doubt: () => surface.toDoubt(1),
+      reading: () => this.read(1),
+      readingBack: () => this.read(-1),
+      unsure: () => surface.toggle("unsure"),
+      nest: () => surface.toggle("nest"),
+      letters: () => this.draft.cut(!this.draft.letters),
+      split: () => surface.toggle("split"),
+      splitHere: () => {
+        if (surface.focus === null) return surface.toggle("split");
+        return this.reshape(split, this.draft.tokens[surface.focus].start);
+      },
+      joinAfter: () => this.reshape(join, "after"),
+      joinBefore: () => this.reshape(join, "before"),
+      context: () => (around.wide = !around.wide),
+      table: () => {
+        around.table = !around.table;
+        around.draw();
+        this.parts.table.scrollIntoView({ block: "nearest" });
+      },
+      aside: () => ((feed.aside = true), feed.wake()),
+      export: async () => {
+        const { url, name } = await feed.call("exports", {});
+        Object.assign(make("a"), { href: url, download: name }).click();
+      },
     };
-    const then = (action) => (event) => {
-      action(event);
-      this.draw();
+  }
+
+  dialogs() {
+    const { root, feed, surface, timeline } = this;
+    const open = (id) => this.run(() => feed.open(id));
+    const [pick, flag, guide] = [labelPicker(root), flagDialog(root), guidelineSheet(root)];
+    const everywhere = occurrenceDialog(root, feed, timeline, (count) => {
+      this.run(() => (this.said = t("Labelled {count} more. Z undoes them all.", { count })));
+    });
+    return {
+      pick: () => {
+        surface.pin();
+        pick(feed.project, (label) => this.run(() => surface.label(label)));
+      },
+      flag: () => {
+        const { draft } = this;
+        flag(draft.marks.flag, (note) => this.run(() => surface.edit(() => draft.change({ flag: note }))));
+      },
+      everywhere: () => {
+        const { draft } = this;
+        const entity = surface.target ?? (draft.entities.length === 1 && draft.entities[0]);
+        if (entity) everywhere(draft, entity);
+        else this.said = t("First point at the entity, or click it.");
+      },
+      guide: () => guide(feed.project),
+      history: historyDialog(root, feed, open),
+      search: searchDialog(root, feed, open),
+      keys: shortcutSheet(root),
     };
-    for (const [name, action] of Object.entries(actions)) {
-      parts[name].addEventListener("click", then(action));
+  }
+
+  listen() {
+    const { root, feed } = this;
+    for (const node of this.buttons) {
+      node.addEventListener("click", () => this.busy || this.run(this.commands[node.dataset.do]));
     }
     // A clicked button must not keep the focus, or Enter would press it again.
-    this.root.addEventListener("mousedown", (event) => {
-      if (event.target.closest("button")) event.preventDefault();
+    root.addEventListener("mousedown", (event) => {
+      if (event.target.closest(".sl-main button")) event.preventDefault();
     });
-    parts.sentence.addEventListener("pointerdown", then((event) => this.press(event)));
-    parts.sentence.addEventListener("pointermove", (event) => this.point(event));
-    parts.sentence.addEventListener("pointerleave", then(() => (this.hover = null)));
-    parts.sentence.addEventListener("pointerup", then(() => this.release()));
-    parts.sentence.addEventListener("pointercancel", then(() => (this.drag = this.anchor = null)));
+    // Nor must a clicked tab, which would take the arrow keys.
+    document.addEventListener("click", ({ target, detail }) => {
+      if (detail && target.closest("[role=tab][aria-selected]")) target.closest("[role=tab]").blur();
+    });
     document.addEventListener("keydown", (event) => this.key(event));
     document.addEventListener("spanloop-quit", (event) => {
       feed.stopped = true;
@@ -57,220 +144,136 @@ class Editor {
     });
   }
 
-  get labels() {
-    return this.feed.project.labels;
-  }
-
-  get selection() {
-    if (this.anchor === null) return null;
-    return [Math.min(this.anchor, this.cursor), Math.max(this.anchor, this.cursor)];
-  }
-
-  /** The entity that a label's key or Delete acts on. */
-  get target() {
-    return this.selection ? undefined : (this.draft.at(this.hover) ?? this.draft.at(this.cursor));
-  }
-
-  tokenAt({ clientX, clientY }) {
-    const node = document.elementFromPoint(clientX, clientY)?.closest(".sl-token, .sl-tag");
-    const index = node?.dataset.index ?? node?.parentElement.dataset.first;
-    return index === undefined ? null : Number(index);
-  }
-
-  press(event) {
-    if (event.button !== 0 || !this.draft) return;
-    const index = this.tokenAt(event);
-    const handle = event.target.dataset.anchor;
-    this.anchor = null;
-    this.cursor = index;
-    if (event.target.matches(".sl-remove")) {
-      this.draft.remove(this.draft.at(index));
-    } else if (handle !== undefined) {
-      const { first, last } = this.draft.at(Number(handle));
-      [this.anchor, this.cursor] = Number(handle) === first ? [first, last] : [last, first];
-      this.drag = "resize";
-    } else if (index !== null && !event.target.closest(".sl-tag")) {
-      this.anchor = index;
-      this.drag = "select";
-    }
-    if (this.drag) this.parts.sentence.setPointerCapture(event.pointerId);
-  }
-
-  point(event) {
-    // A sentence that appears under a resting pointer is not being pointed at.
-    if (!this.draft || (!this.drag && !event.movementX && !event.movementY)) return;
-    const index = this.tokenAt(event);
-    const onTag = document.elementFromPoint(event.clientX, event.clientY)?.closest(".sl-tag");
-    if (this.drag && index !== null) this.cursor = onTag ? this.draft.at(index).last : index;
-    if (index === this.hover && !this.drag) return;
-    this.hover = index;
-    this.drawFocus();
-  }
-
-  release() {
-    if (!this.drag) return;
-    // A plain click inside an entity only chooses it.
-    const click = this.drag === "select" && this.anchor === this.cursor;
-    if (!(click && this.draft.at(this.cursor))) this.mark(...this.selection);
-    this.drag = this.anchor = null;
-  }
-
   key(event) {
-    const elsewhere = "input, textarea, select, a, summary, button:not([aria-selected=true])";
-    const typing = event.target.closest?.("input, textarea, select, [contenteditable]");
-    if (!this.root.checkVisibility() || typing || event.altKey) return;
-    // The place of a key tells more than its character on a non-Latin layout.
-    const place = /^(?:Digit|Numpad|Key)(.)$/.exec(event.code)?.[1];
-    const latin = /^[a-z]$/i.test(event.key) || event.key.length > 1;
-    const name = (latin && event.key !== "Process" ? event.key : (place ?? event.key)).toLowerCase();
-    if ((event.ctrlKey || event.metaKey) && name !== "z") return;
-    if (["enter", " "].includes(name) && event.target.closest?.(elsewhere)) return;
-    const action = this.actionFor(name, event.shiftKey);
-    if (!action) return;
+    const name = nameOf(event);
+    if (!name || !this.root.checkVisibility() || this.root.querySelector("dialog[open]")) return;
+    const command = lookUp(KEYS, name);
+    const waits = this.busy || this.ahead.waiting.length || (!this.draft && !ALWAYS.includes(command));
+    if (!command && !this.surface.actionFor(name)) return;
     event.preventDefault();
-    event.stopPropagation();
-    // Holding a key must not accept or skip sentences unseen.
-    if (!event.repeat || !["enter", "s"].includes(name)) action();
+    if (isHeld(event, name)) return;
+    if (waits) {
+      this.ahead.add(name, event.timeStamp, this.busy);
+      this.draw();
+    } else {
+      this.ahead.heard(event.timeStamp);
+      this.press(name);
+    }
+  }
+
+  press(name) {
+    this.run(this.commands[lookUp(KEYS, name)] ?? this.surface.actionFor(name));
+  }
+
+  /** Carry out an action and draw. While one waits for the server, keys wait for it. */
+  async run(action) {
+    this.said = "";
+    this.clock();
+    try {
+      const result = action();
+      if (result instanceof Promise && !this.root.querySelector("dialog[open]")) {
+        this.busy = true;
+        await result.finally(() => (this.busy = false));
+      }
+    } catch (error) {
+      this.said = error.message;
+      if (!(error instanceof Refusal)) reportError(error);
+    }
     this.draw();
   }
 
-  actionFor(name, shift) {
-    if (name === "b") return () => this.feed.back();
-    if (!this.draft) return undefined;
-    const label = name.length === 1 ? this.labels[LABEL_KEYS.indexOf(name)] : undefined;
-    if (label !== undefined) return () => this.label(label);
-    const forward = this.parts.sentence.matches(":dir(rtl)") ? -1 : 1;
-    const remove = () => this.target && this.draft.remove(this.target);
-    return {
-      enter: () => this.answer("finished"),
-      s: () => this.answer("skipped"),
-      z: () => this.draft.undo(),
-      m: () => this.showLateSuggestions(),
-      " ": () => this.markHere(),
-      delete: remove,
-      backspace: remove,
-      escape: () => (this.anchor = this.cursor = null),
-      arrowright: () => (shift ? this.extend(forward) : this.move(forward)),
-      arrowleft: () => (shift ? this.extend(-forward) : this.move(-forward)),
-      arrowdown: () => this.jump(1),
-      arrowup: () => this.jump(-1),
-      "[": () => this.resize(-1, 0),
-      "]": () => this.resize(1, 0),
-    }[name];
-  }
-
-  move(step) {
-    const length = this.draft.tokens.length;
-    const from = this.cursor ?? (step > 0 ? -1 : length);
-    this.cursor = Math.min(length - 1, Math.max(0, from + step));
-    this.anchor = this.hover = null;
-    this.drawn.tokens[this.cursor].scrollIntoView({ block: "nearest" });
-  }
-
-  extend(step) {
-    if (this.target) return this.resize(0, step);
-    const anchor = this.anchor ?? this.cursor;
-    this.move(step);
-    this.anchor = anchor ?? this.cursor;
-  }
-
-  /** To the next entity or doubtful token. */
-  jump(step) {
-    const { draft } = this;
-    const stops = [...draft.tokens.keys()].filter((index) => {
-      return draft.at(index)?.first === index || draft.isDoubtful(index);
-    });
-    if (step < 0) stops.reverse();
-    const next = stops.find((index) => step * (index - (this.cursor ?? -step * Infinity)) > 0);
-    this.cursor = next ?? stops[0] ?? this.cursor;
-    if (this.cursor !== null) this.move(0);
-  }
-
-  resize(startStep, endStep) {
-    const entity = this.target;
-    if (!entity) return;
-    const [first, last] = [entity.first + startStep, entity.last + endStep];
-    if (first < 0 || first > last || last >= this.draft.tokens.length) return;
-    this.mark(first, last, entity.label);
-    [this.cursor, this.hover] = [startStep ? first : last, null];
-  }
-
-  label(label) {
-    if (label === undefined) return;
-    this.lastLabel = label;
-    if (this.draft) this.markHere(label);
-  }
-
-  markHere(label) {
-    const entity = this.target;
-    const index = this.hover ?? this.cursor;
-    if (this.selection) this.mark(...this.selection, label);
-    else if (entity) this.mark(entity.first, entity.last, label);
-    else if (index !== null) this.mark(index, index, label);
-    this.drag = this.anchor = null;
-  }
-
-  mark(first, last, label) {
-    this.draft.mark(first, last, label, this.lastLabel ?? this.labels[0]);
-  }
-
   answer(status) {
-    if (!this.draft) return;
-    this.clock();
-    this.feed.answer(status);
+    const step = this.feed.answer(this.draft, status);
+    if (step) this.timeline.add(step);
   }
 
-  clock() {
-    const now = performance.now();
-    if (this.draft) this.draft.elapsed += now - this.since;
-    this.since = now;
+  travel(direction) {
+    const step = this.timeline.take(direction);
+    if (!step) return undefined;
+    if (step.draft && step.draft !== this.draft) {
+      const inLine = this.feed.line.includes(step.draft);
+      this.feed[inLine ? "show" : "visit"](step.draft);
+    }
+    if (step.takesBack && direction === "undo") {
+      this.said = t("That answer is taken back. Enter saves it again.");
+    }
+    const result = step[direction]();
+    if (!(result instanceof Promise)) return undefined;
+    return result.catch((error) => {
+      this.timeline.take(direction === "undo" ? "redo" : "undo");
+      throw error;
+    });
   }
 
-  showLateSuggestions() {
-    const { feed } = this;
-    if (feed.late && this.draft === feed.newest) this.draft.suggest(feed.late);
+  /** Bring in suggestions that came late, or step through the model's other readings. */
+  read(step) {
+    const { feed, draft } = this;
+    const { length } = draft.readings;
+    if (feed.late) this.surface.edit(() => draft.suggest(feed.late));
+    else if (length > 1) this.surface.edit(() => draft.read((draft.marks.reading + step + length) % length));
     feed.late = null;
   }
 
-  async download() {
-    const { url, name } = await call(`projects/${this.feed.project.id}/exports`, {});
-    Object.assign(make("a", ""), { href: url, download: name }).click();
+  async reshape(change, where) {
+    const step = await change(this.feed, this.draft, where);
+    // Earlier steps are about sentences that may be gone.
+    this.timeline.clear();
+    this.timeline.add(step);
+  }
+
+  /** Time counts only while the sentence can be seen. */
+  clock() {
+    const now = performance.now();
+    const { draft } = this.surface;
+    if (draft && !document.hidden && now - this.since < 3000 && this.seen) draft.elapsed += now - this.since;
+    this.since = now;
   }
 
   draw() {
-    const { parts, labels } = this;
-    const draft = this.feed.current;
-    if (draft !== this.draft || this.cursor === undefined) {
-      this.clock();
-      this.draft = draft;
-      this.cursor = this.anchor = this.hover = this.drag = null;
+    const { parts, surface, draft, feed } = this;
+    this.clock();
+    this.seen = this.root.checkVisibility();
+    if (this.projectChanged(feed.project)) {
+      surface.project = feed.project;
+      drawLabels(parts.labels, feed.project, (label) => this.run(() => surface.label(label)));
+    }
+    if (draft !== surface.draft) {
+      surface.show(draft);
       if (draft) parts.sentence.dataset.sentenceId = draft.id;
       else delete parts.sentence.dataset.sentenceId;
-      parts.sentence.hidden = !draft;
-      parts.sentence.lang = this.feed.project.language === "zh" ? "zh-Hans" : "";
     }
-    if (labels !== this.drawn.labels) drawLabels(parts.labels, labels);
-    // Edits replace the list of entities, so its identity says whether to draw again.
-    const content = { labels, entityList: draft?.entities, shares: draft?.shares };
-    if (Object.entries(content).some(([name, value]) => value !== this.drawn[name])) {
-      this.drawn = { ...content, ...(draft && drawSentence(parts.sentence, draft, labels)) };
-    }
-    this.drawFocus();
-    drawStatus(parts, this.feed);
+    parts.sentence.hidden = !draft;
+    surface.draw();
+    this.status.draw();
+    if (!draft && (feed.offline || feed.dry)) this.ahead.drop();
+    feed.backlog = this.ahead.waiting.filter((key) => ["enter", "s"].includes(key)).length;
+    this.ahead.resume();
   }
 
-  drawFocus() {
-    const { draft, drawn } = this;
-    const index = this.hover ?? this.cursor;
-    if (index !== drawn.focus) drawDistribution(this.parts.distribution, draft, index, this.labels);
-    drawn.focus = index;
-    if (!draft) return;
-    const [first, last] = this.selection ?? [-1, -1];
-    drawn.tokens.forEach((node, position) => {
-      node.classList.toggle("selected", first <= position && position <= last);
-      node.classList.toggle("cursor", position === this.cursor);
-    });
-    const { target } = this;
-    for (const [entity, node] of drawn.entities) node.classList.toggle("target", entity === target);
+  drawControls() {
+    const { feed, draft, surface, timeline, around, parts } = this;
+    around.draw();
+    const hints = {
+      nest: t("Select the inner or outer entity."),
+      unsure: t("Select the stretch that you are unsure of."),
+      split: t("Choose the token that begins the second sentence."),
+    };
+    write(parts.said, hints[surface.mode] ?? this.said);
+    parts.late.hidden = !feed.late;
+    parts.close.hidden = !draft?.visiting;
+    const enabled = {
+      back: feed.previous !== undefined,
+      undo: timeline.past.length,
+      redo: timeline.future.length,
+      doubt: draft && surface.doubts.length,
+      reading: feed.late || draft?.readings.length > 1,
+      everywhere: draft?.entities.length && !draft.sentence.control,
+    };
+    const pressed = { [surface.mode]: true, letters: draft?.letters, table: around.table, context: around.wide };
+    for (const node of this.buttons) {
+      const name = node.dataset.do;
+      node.disabled = !(name in enabled ? enabled[name] : draft || ALWAYS.includes(name));
+      if (node.ariaPressed !== null) node.ariaPressed = Boolean(pressed[name]);
+    }
   }
 }

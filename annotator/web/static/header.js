@@ -8,15 +8,26 @@ export async function mount(element) {
   const [lang, textContent] = language === "en" ? ["zh-CN", "中文"] : ["en", "English"];
   Object.assign(parts.language, { lang, textContent, onclick: switchLanguage });
   parts.quit.addEventListener("click", async () => {
-    // The editor adds what must finish first: sending the last answers.
-    const pending = [];
-    document.dispatchEvent(new CustomEvent("spanloop-quit", { detail: pending }));
-    await Promise.all(pending);
-    await call("quit", {}).catch(() => {});
+    await end("quit");
     const farewell = t("Spanloop has stopped. You can close this tab.");
     document.body.replaceChildren(make("p", "farewell", farewell));
   });
-  const { name } = await openProject();
-  parts.project.textContent = name;
-  document.title = `${name} · Spanloop`;
+  parts.leave.addEventListener("click", async () => {
+    await end("sign-out");
+    location.assign("/login");
+  });
+  const project = await openProject();
+  parts.project.textContent = project.name;
+  parts.user.textContent = project.signed_in ? project.user_name : "";
+  parts.leave.hidden = !project.signed_in;
+  parts.quit.hidden = project.role !== "lead";
+  document.title = `${project.name} · Spanloop`;
+}
+
+async function end(route) {
+  // The editor adds what must finish first: sending the last answers.
+  const pending = [];
+  document.dispatchEvent(new CustomEvent("spanloop-quit", { detail: pending }));
+  await Promise.all(pending);
+  await call(route, {}).catch(() => {});
 }

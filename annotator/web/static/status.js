@@ -1,78 +1,113 @@
 // The words around the sentence: why it is here, how far the work is, and what is saved.
 
-import { make, percent } from "./dom.js";
+import { button, make, percent, watcher, write } from "./dom.js";
+import { CONFLICT } from "./outbox.js";
+import { t } from "./words.js";
 
-const count = (n) => n.toLocaleString("en");
-const sentences = (n) => `${count(n)} sentence${n === 1 ? "" : "s"}`;
+export class Status {
+  constructor(parts, feed) {
+    this.parts = parts;
+    this.feed = feed;
+    this.refusedChanged = watcher();
+  }
 
-function write(node, text) {
-  // Screen readers announce every write, changed or not.
-  if (node.textContent !== text) node.textContent = text;
+  draw() {
+    const { parts, feed } = this;
+    const { current: draft, outbox, state, own } = feed;
+    const { entries } = outbox;
+    const unsent = entries.filter((entry) => !entry.refused).length;
+    const saving = feed.offline || outbox.offline ? "offline" : unsent ? "saving" : "saved";
+    const offline = unsent ? t("Offline: {unsent} kept here to send later", { unsent }) : t("Offline");
+    write(parts.saving, { offline, saving: t("Saving…"), saved: t("Saved") }[saving]);
+    parts.saving.dataset.state = saving;
+    parts.badge.hidden = !draft?.sentence.control;
+    write(parts.reason, draft ? reason(draft) : "");
+    parts.flagged.hidden = (draft?.marks.flag ?? null) === null;
+    write(parts.note, draft?.marks.flag ?? "");
+    this.drawRefused(entries.filter((entry) => entry.refused));
+    parts.empty.hidden = Boolean(draft);
+    write(parts.own, own?.finished ? pace(own) : "");
+    if (!state) return;
+
+    const { total, finished, aside } = state.progress;
+    write(parts.progress, t("{finished} of {total} finished", state.progress));
+    parts.meter.value = total && finished / total;
+    write(parts.model, model(state.model));
+    if (draft) return;
+    const over = feed.dry && !unsent && !state.progress.untouched;
+    const lead = feed.project.role === "lead";
+    write(parts.outcome, over ? outcome(state.progress, lead) : waitingFor(feed, unsent));
+    parts.export.hidden = !over || !finished || !lead;
+    parts.aside.hidden = !over || !aside;
+  }
+
+  drawRefused(entries) {
+    const { outbox } = this.feed;
+    if (!this.refusedChanged(entries.map((entry) => entry.name).join())) return;
+    const rows = entries.map((entry) => {
+      const dismiss = () => outbox.remove(entry.name);
+      const choices =
+        entry.status === CONFLICT
+          ? [
+              button("sl-button", () => outbox.insist(entry), t("Save this version instead")),
+              button("sl-button", dismiss, t("Keep the earlier one")),
+            ]
+          : [button("sl-button", dismiss, t("Dismiss"))];
+      const cause = t("Not saved: {message}", { message: entry.refused });
+      return make("div", "notice error", cause, " ", make("q", "", entry.text), ...choices);
+    });
+    this.parts.refused.replaceChildren(...rows);
+  }
 }
 
-export function drawStatus(parts, feed) {
-  const { current: draft, outbox, state } = feed;
-  const unsent = outbox.waiting.length;
-  const saving = feed.offline || outbox.offline ? "offline" : unsent ? "saving" : "saved";
-  const offline = `Offline${unsent ? `: ${count(unsent)} kept here until it is back` : ""}`;
-  write(parts.saving, { offline, saving: "Saving…", saved: "Saved" }[saving]);
-  parts.saving.dataset.state = saving;
-  parts.back.disabled = feed.stepsBack === feed.answered.length;
-  parts.save.disabled = parts.skip.disabled = !draft;
-  parts.undo.disabled = !draft?.undone.length;
-  parts.late.hidden = !feed.late || draft !== feed.newest;
-  parts.badge.hidden = !draft?.sentence.control;
-  write(parts.reason, draft ? reason(draft) : "");
-  drawRefused(parts.refused, outbox);
-  parts.empty.hidden = Boolean(draft);
-  if (!state) return;
-
-  const { total, finished, untouched, aside } = state.progress;
-  write(parts.progress, `${count(finished)} of ${count(total)} finished`);
-  parts.meter.value = total && finished / total;
-  write(parts.model, model(state.model));
-  const over = !untouched && !unsent;
-  write(parts.outcome, over ? outcome(state.progress) : waitingFor(feed, unsent));
-  parts.export.hidden = !over || !finished;
-  parts.aside.hidden = !over || !aside;
+function reason({ sentence, sent, visiting, marks, readings }) {
+  if (marks.reading) {
+    const chance = percent(readings[marks.reading].probability);
+    const values = { number: marks.reading + 1, count: readings.length, chance };
+    return t("Reading {number} of {count}, with a chance of {chance}.", values);
+  }
+  if (visiting && sent.status === "finished") return t("This one is finished. Enter saves any change.");
+  if (visiting && sent.status === "skipped") return t("This one was skipped. Enter finishes it.");
+  const source = {
+    terms: t("The suggestions come from the term lists."),
+    imported: t("The suggestions come from an imported file."),
+    starter: t("The suggestions come from the starting model."),
+  }[sentence.source];
+  const { probability } = sentence;
+  const chance =
+    typeof probability === "number" &&
+    t("Chance that it needs no correction: {chance}.", { chance: percent(probability) });
+  return [sentence.reason, source, chance].filter(Boolean).join(" ");
 }
 
-function reason({ sentence, answered }) {
-  if (answered) return `You ${answered.status} this one earlier. Enter saves it as it stands.`;
-  if (sentence.probability === null) return sentence.reason;
-  const chance = percent(sentence.probability);
-  return `${sentence.reason} Chance that it needs no correction: ${chance}.`;
+function pace({ finished, today, seconds_each: seconds }) {
+  const counts = t("You: {finished}, {today} today", { finished, today });
+  return seconds === null ? counts : `${counts} · ${t("{seconds} s each", { seconds })}`;
 }
 
-function outcome({ total, finished, aside }) {
-  if (!total) return "This project has no sentences yet. Import some in the Data tab.";
-  if (!aside) return `The pool is finished: ${sentences(finished)}, all done.`;
-  return `The pool is finished: ${sentences(finished)} done and ${count(aside)} set aside.`;
+function outcome({ total, finished, aside }, lead) {
+  if (!total && lead) return t("This project has no sentences yet. Import some in the Data tab.");
+  if (!total) return t("This project has no sentences yet.");
+  if (!aside) return t("The pool is finished: {finished} done.", { finished });
+  return t("The pool is finished: {finished} done and {aside} set aside.", { finished, aside });
 }
 
 function waitingFor(feed, unsent) {
-  if (feed.offline) return "Waiting for Spanloop to come back. Your answers are kept.";
-  return unsent ? "One moment…" : "The remaining sentences are open in another tab.";
+  if (feed.offline) return t("Waiting for Spanloop to come back. Your answers are kept.");
+  if (unsent || !feed.dry) return t("One moment…");
+  return t("The remaining sentences are open in another tab, or with someone else.");
 }
 
 function model({ version, f1, interval, activity, error, retrain }) {
-  if (error) return "Learning has a problem: see the Training tab";
+  if (error) return t("Learning has a problem: see the Training tab");
   if (activity) return `${activity}…`;
-  if (!version) return "No model yet: it learns from your first answers";
+  if (!version) return t("No model yet: it learns from your first answers");
   const score = (value) => Math.round(100 * value);
-  const words = [`Model ${version}`];
-  if (interval) words.push(`F1 ${score(f1)} (${interval.map(score).join(" to ")})`);
-  if (retrain !== null) words.push(`retraining, ${score(retrain)}%`);
+  const words = [t("Model {version}", { version })];
+  if (interval) {
+    const [low, high] = interval.map(score);
+    words.push(t("F1 {f1} ({low} to {high})", { f1: score(f1), low, high }));
+  }
+  if (retrain !== null) words.push(t("retraining, {done}%", { done: score(retrain) }));
   return words.join(" · ");
-}
-
-function drawRefused(target, outbox) {
-  const entries = outbox.refused;
-  if (entries.length === target.children.length) return;
-  const rows = entries.map(({ name, text, refused }) => {
-    const dismiss = make("button", "sl-button", "Dismiss");
-    dismiss.addEventListener("click", () => outbox.remove(name));
-    return make("li", "notice error", `Not saved: ${refused} `, make("q", "", text), dismiss);
-  });
-  target.replaceChildren(...rows);
 }

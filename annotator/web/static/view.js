@@ -1,109 +1,102 @@
-// Draws a sentence, its marginals and the labels.
+// Draws a sentence with its entities, unsure stretches and doubts.
+// Labels and figures are generated content, so the node's text is the sentence and nothing else.
 
-import { make, percent } from "./dom.js";
+import { directionOf, make, percent } from "./dom.js";
+import { contains, overlaps } from "./draft.js";
+import { colourOf, tinted } from "./labels.js";
+import { t } from "./words.js";
 
-// Okabe and Ito's colours come first: they stay apart with colour blindness.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8e6bd8",
-  "#b5a800", "#8c613c", "#17a2b8"];
-export const LABEL_KEYS = "1234567890qwertyuiop";
-const POSITIONS = { B: "first", I: "inside", E: "last", S: "alone" };
-
-function colour(labels, label) {
-  return label === null ? "var(--outside)" : COLOURS[labels.indexOf(label) % COLOURS.length];
-}
-
-function tinted(node, labels, label) {
-  node.style.setProperty("--colour", colour(labels, label));
-  return node;
-}
-
-export function drawLabels(target, labels) {
-  const buttons = labels.map((label, index) => {
-    const key = LABEL_KEYS[index] ? [make("kbd", "", LABEL_KEYS[index].toUpperCase())] : [];
-    const button = make("button", "sl-label", ...key, label);
-    button.dataset.label = label;
-    return tinted(button, labels, label);
-  });
-  const none = "This project has no labels yet. Add some in the Data tab.";
-  target.replaceChildren(...(labels.length ? buttons : [none]));
-}
-
-/** Returns each token's node, and each entity's. */
-export function drawSentence(target, draft, labels) {
-  const tokens = draft.tokens.map((_, index) => drawToken(draft, index, labels));
-  const entities = new Map();
-  const nodes = [];
-  for (let index = 0; index < tokens.length; index++) {
-    const entity = draft.at(index);
-    if (entity) {
-      entities.set(entity, drawEntity(draft, entity, tokens, labels));
-      index = entity.last;
-    }
-    nodes.push(entity ? entities.get(entity) : tokens[index], draft.tokens[index].after);
+/**
+ * Returns the tokens' nodes, the entities' and near misses' nodes by what they draw, and the
+ * entities that cross another and so cannot be drawn in the line.
+ */
+export function drawSentence(target, draft, project) {
+  const tokens = draft.tokens.map((_, index) => drawToken(draft, index));
+  for (const index of draft.doubtful) markDoubt(tokens[index], draft.sharesAt(index), project);
+  const unsure = new Set();
+  for (const stretch of draft.marks.unsure) {
+    const [first, last] = draft.range(stretch);
+    for (let index = first; index <= last; index++) tokens[index].classList.add("unsure");
+    for (let index = first; index < last; index++) unsure.add(index);
   }
-  target.replaceChildren(...nodes);
-  return { tokens, entities };
+  const misses = [];
+  for (const miss of draft.nearMisses) {
+    if (![...draft.entities, ...misses].some((other) => overlaps(other, miss))) misses.push(miss);
+  }
+
+  const pending = [...draft.entities, ...misses].sort((a, b) => a.start - b.start);
+  const drawn = { tokens, boxes: new Map(), misses, crossing: [] };
+  const line = document.createDocumentFragment();
+  const open = [];
+  const append = (node) => (open.at(-1)?.node ?? line).append(node);
+  draft.tokens.forEach((token, index) => {
+    while (pending[0]?.start < token.end) {
+      const item = pending.shift();
+      if (open.length && !contains(open.at(-1).item, item)) {
+        drawn.crossing.push(item);
+        continue;
+      }
+      const node = openBox(item, misses.includes(item), project);
+      append(node);
+      open.push({ item, node });
+      drawn.boxes.set(item, node);
+    }
+    append(tokens[index]);
+    while (open.at(-1)?.item.end <= (draft.tokens[index + 1]?.start ?? Infinity)) {
+      const { item, node } = open.pop();
+      if (!misses.includes(item)) node.append(handle("end"), drawTag(item));
+    }
+    if (token.after) append(unsure.has(index) ? make("span", "unsure", token.after) : token.after);
+  });
+  target.dir = directionOf(draft.sentence.text);
+  target.lang = project.language === "zh" ? "zh-Hans" : (project.language ?? "");
+  target.replaceChildren(line);
+  return drawn;
 }
 
-function drawToken(draft, index, labels) {
+function drawToken(draft, index) {
   const { text, start, end } = draft.tokens[index];
   const node = make("span", "sl-token", text);
-  Object.assign(node.dataset, { index, start, end });
+  node.setAttribute("data-index", index);
+  node.setAttribute("data-start", start);
+  node.setAttribute("data-end", end);
   if (draft.shares) {
-    // The bar under a token is its distribution, each label as wide as it is likely.
-    let edge = 0;
-    const stops = [...draft.shares[index]]
-      .sort((a, b) => b[1] - a[1])
-      .map(([label, p]) => `${colour(labels, label)} ${edge}% ${(edge += 100 * p)}%`);
-    node.style.backgroundImage = `linear-gradient(to right, ${stops.join()})`;
-    node.dataset.probability = Math.min(99, Math.round(100 * draft.certainty(index)));
-    node.classList.toggle("doubtful", draft.isDoubtful(index));
+    node.setAttribute("data-probability", Math.min(99, Math.round(100 * draft.certainty(index))));
   }
   return node;
 }
 
-function drawEntity(draft, entity, tokens, labels) {
-  const { first, last, label, confidence } = entity;
-  const words = tokens.slice(first, last + 1).flatMap((node, offset) => {
-    return first + offset < last ? [node, draft.tokens[first + offset].after] : [node];
-  });
-  const handle = (anchor) => {
-    const node = make("span", "sl-handle");
-    node.dataset.anchor = anchor;
-    node.title = "Drag to resize";
-    return node;
-  };
-  const remove = make("button", "sl-remove");
-  remove.tabIndex = -1;
-  remove.ariaLabel = remove.title = `Delete this ${label}`;
-  const sureness = confidence === undefined ? [] : [make("small", "", percent(confidence))];
-  const tag = make("span", "sl-tag", make("bdi", "", label), ...sureness, remove);
-  const node = make("mark", "sl-entity", handle(last), ...words, handle(first), tag);
-  const [start, end] = [draft.tokens[first].start, draft.tokens[last].end];
-  Object.assign(node.dataset, { first, start, end, label });
-  return tinted(node, labels, label);
+/** The bar under a doubtful token is its distribution, each label as wide as it is likely. */
+function markDoubt(node, shares, project) {
+  let edge = 0;
+  const stops = [...shares]
+    .sort((a, b) => b[1] - a[1])
+    .map(([label, p]) => `${colourOf(project, label)} ${edge}% ${(edge += 100 * p)}%`);
+  node.style.setProperty("--shares", `linear-gradient(to right, ${stops.join()})`);
+  node.classList.add("doubtful");
 }
 
-/** One token's whole distribution: by label, and within a label by place in the entity. */
-export function drawDistribution(target, draft, index, labels) {
-  if (!draft?.shares) return target.replaceChildren();
-  if (index === null) {
-    const hint = "The bar under each token shows the model's probabilities, and a number marks " +
-      "a token under 90%. Point at a token, or use the arrow keys, for its full distribution.";
-    return target.replaceChildren(make("p", "", hint));
-  }
-  const [shares, tags] = [draft.shares[index], draft.sentence.marginals[index]];
-  const share = (label) => shares.get(label) ?? 0;
-  const rows = [null, ...labels].sort((a, b) => share(b) - share(a)).map((label) => {
-    const bar = make("span", "sl-share");
-    bar.style.setProperty("--share", `${100 * share(label)}%`);
-    const places = Object.entries(POSITIONS)
-      .filter(([position]) => label !== null && tags[`${position}-${label}`] >= 0.005)
-      .map(([position, name]) => `${name} ${percent(tags[`${position}-${label}`])}`);
-    const figure = make("b", "", `${(100 * share(label)).toFixed(1)}%`);
-    const name = make("span", "", label ?? "No entity");
-    const row = make("li", "", name, bar, figure, make("small", "", places.join(", ")));
-    return tinted(row, labels, label);
-  });
-  target.replaceChildren(make("h2", "", draft.tokens[index].text), make("ul", "", ...rows));
+function openBox(item, isMiss, project) {
+  const { start, end, label } = item;
+  const node = isMiss ? make("span", "sl-miss") : make("mark", "sl-entity", handle("start"));
+  Object.assign(node.dataset, { start, end, label });
+  if (isMiss) node.title = t("Click to add this as {label}", { label });
+  return tinted(node, project, label);
+}
+
+function handle(edge) {
+  const node = make("span", "sl-handle");
+  node.dataset.edge = edge;
+  node.title = t("Drag to resize");
+  return node;
+}
+
+function drawTag({ label, confidence }) {
+  const remove = make("button", "sl-remove");
+  remove.tabIndex = -1;
+  remove.ariaLabel = remove.title = t("Delete this {label}", { label });
+  const name = make("span", "sl-name");
+  name.dataset.label = label;
+  if (typeof confidence === "number") name.dataset.confidence = percent(confidence);
+  return make("span", "sl-tag", name, remove);
 }
