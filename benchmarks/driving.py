@@ -93,13 +93,7 @@ class Editor:
         return int(self.page.locator(SENTENCE).get_attribute("data-sentence-id") or 0)
 
     def text(self) -> str:
-        return self.page.locator(SENTENCE).evaluate(
-            """node => {
-                const copy = node.cloneNode(true);
-                copy.querySelectorAll(".sl-tag").forEach(tag => tag.remove());
-                return copy.textContent;
-            }"""
-        )
+        return self.page.locator(SENTENCE).text_content() or ""
 
     def spans(self) -> set[Span]:
         found = self.page.locator(".sl-entity").evaluate_all(
@@ -113,22 +107,26 @@ class Editor:
     def is_control(self) -> bool:
         return self.page.locator(".sl-badge").is_visible()
 
-    def point(self, *, start: int | None = None, end: int | None = None) -> None:
+    def point(self, *, start: int | None = None, end: int | None = None) -> tuple[float, float]:
         edge = f'data-start="{start}"' if end is None else f'data-end="{end}"'
-        self.page.mouse.move(
-            *self.page.locator(f".sl-token[{edge}]").evaluate(
-                """node => {
-                    node.scrollIntoView({block: "nearest"});
-                    const box = node.getClientRects()[0];
-                    return [box.x + box.width / 2, box.y + box.height / 2];
-                }"""
-            ),
-            steps=2,
+        x, y = self.page.locator(f"{SENTENCE} .sl-token[{edge}]").evaluate(
+            """node => {
+                node.scrollIntoView({block: "nearest"});
+                const box = node.getClientRects()[0];
+                return [box.x + box.width / 2, box.y + box.height / 2];
+            }"""
         )
+        self.page.mouse.move(x, y + 1)
+        self.page.mouse.move(x, y)
+        return x, y
+
+    def click(self, start: int) -> None:
+        self.page.mouse.click(*self.point(start=start))
 
     def drag(self, start: int, end: int) -> None:
-        self.point(start=start)
+        x, y = self.point(start=start)
         self.page.mouse.down()
+        self.page.mouse.move(x, y + 8)  # or over one token it would be a click
         self.point(end=end)
         self.page.mouse.up()
 

@@ -27,7 +27,7 @@ def hit(
         "id": sentence.id,
         "status": saved.status if saved else sentence.status,
         "control": sentence.control,
-        "flag": own and own.flag,
+        "flag": own and answers.open_flag(session, own),
         "pieces": pieces(sentence.text, spans, matches),
     }
 

@@ -105,11 +105,11 @@ def propagate(project: Project, user_id: int, given: Propagation) -> int:
 
 
 def _open(session: Session, user_id: int) -> list[ColumnElement[bool]]:
-    # Written as a negative so that SQLite scans in the order of ids, and can stop early.
+    # Written as negatives so that SQLite scans in the order of ids, and can stop early.
     unfinished = Sentence.status.not_in(["finished", "disputed", "retired"])
     return [
         unfinished,
-        Sentence.control + 0 == 0,
+        Sentence.control.is_not(True),
         corpus.VISIBLE,
         sharing.may_see(session, user_id),
     ]

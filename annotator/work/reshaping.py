@@ -181,6 +181,7 @@ def _carry(
         "end": start + len(sentence.text),
         "spans": spans,
         "unsure": unsure or None,
+        "flag": answers.open_flag(session, answer),
     }
     session.add(Answer(**kept | moved))
 
@@ -200,8 +201,9 @@ def _carry_joined(
     offset: int,
 ) -> None:
     """The labels in force on both become one answer, by whoever joined them."""
-    present = [answer for answer in sources if answer]
-    finished = sum(answer.status == "finished" for answer in present) == len(sources)
+    given = [answer for answer in sources if answer]
+    notes = [answers.open_flag(session, answer) for answer in given]
+    finished = sum(answer.status == "finished" for answer in given) == len(sources)
 
     def rows(name: str) -> Rows:
         first, second = ((answer and getattr(answer, name)) or [] for answer in sources)
@@ -218,8 +220,8 @@ def _carry_joined(
             status="finished" if finished else "partial",
             spans=rows("spans"),
             unsure=rows("unsure") or None,
-            flag=next((answer.flag for answer in present if answer.flag is not None), None),
-            label_set_version=min(answer.label_set_version for answer in present),
+            flag=next((note for note in notes if note is not None), None),
+            label_set_version=min(answer.label_set_version for answer in given),
         )
     )
 

@@ -171,6 +171,7 @@ export class Feed {
         this.onChange();
         await this.pollOwn();
       } catch (error) {
+        if (this.stopped) return;
         if (error.status === 404) return location.reload(); // another project has been opened
         this.offline = true;
       }

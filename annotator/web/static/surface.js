@@ -44,8 +44,8 @@ export class Surface {
 
   /** The entity that a label's key or Delete acts on. */
   get target() {
-    if (this.selection || this.mode) return undefined;
     const { draft } = this;
+    if (!draft || this.selection || this.mode) return undefined;
     const at = (entity, index) => (draft.entities.includes(entity) ? entity : draft.at(index));
     return at(this.pointed, this.hover) ?? at(this.chosen, this.cursor);
   }
