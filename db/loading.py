@@ -1,21 +1,26 @@
-"""Bulk writes for imports. One import runs at a time, and stays invisible until `finish`."""
+"""Bulk writes for imports, whose rows stay invisible until the import is done.
+
+Only the holder of the project's import lock adds sentences, documents and occurrences. So their
+ids are worked out before the write lock is taken, and that is held only for the inserts.
+"""
 
 import hashlib
+import json
 import time
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, bindparam, delete, exists, func, insert, select, update
+from sqlalchemy import ColumnElement, Row, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from db.database import Database
-from db.schema import LOCAL_USER, Answer, Base, Document, Import, Label, Occurrence, Sentence
+from db.schema import Answer, Base, Document, Import, Label, Occurrence, Prediction, Sentence, User
 
-Values = dict[str, Any]
-# A file's answer takes over from one that says less, or from another file's that says as much.
-RANKS = {"untouched": 0, "skipped": 1, "partial": 2, "finished": 3}
 CHUNK = 2000
-_BY_PERSON = exists().where(Answer.id == Sentence.answer_id, Answer.import_id.is_(None))
+_dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class NewSentence(NamedTuple):
@@ -24,18 +29,29 @@ class NewSentence(NamedTuple):
     tokens: Sequence[Sequence[int]] | None
     status: str
     spans: Sequence[Sequence[int]]
-    unsure: Sequence[Sequence[int]] | None
+    unsure: Sequence[Sequence[int]]
+    predicted: Sequence[Sequence[int]] | None
+    user_id: int
 
 
 class NewDocument(NamedTuple):
     text: str
-    meta: dict[str, Any] | None
+    meta: dict[str, Any]
     sentences: Sequence[NewSentence]
+    twin: int | None  # the same for each author's copy of one document
 
 
-class Stored(NamedTuple):
-    sentence_ids: list[int]
-    new: list[tuple[int, int]]  # digest and id of the texts not seen before
+@dataclass
+class Batch:
+    """Rows ready to insert. Answers are numbered from 0 until then."""
+
+    documents: list[tuple[Any, ...]] = field(default_factory=list)
+    sentences: dict[int, list[Any]] = field(default_factory=dict)
+    occurrences: list[list[Any]] = field(default_factory=list)
+    answers: list[tuple[Any, ...]] = field(default_factory=list)
+    predictions: list[tuple[Any, ...]] = field(default_factory=list)
+    attached: int = 0  # places that repeat an earlier import's
+    known: list[int] = field(default_factory=list)  # the earlier imports' sentences among them
 
 
 def digest_of(text: str) -> int:
@@ -44,147 +60,153 @@ def digest_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(letters.encode(), digest_size=8).digest(), signed=True)
 
 
+def among(column: Any, values: Iterable[int]) -> ColumnElement[bool]:
+    """IN, with any number of values in one parameter."""
+    return column.in_(select(func.json_each(_dump(list(values))).table_valued("value").c.value))
+
+
+def pooled(session: Session, digests: Iterable[int]) -> Sequence[Row]:
+    """The sentences with these digests, withdrawn ones too; those of newer imports last."""
+    columns = Sentence.id, Sentence.text, Sentence.digest, Sentence.tokens.is_(None).label("raw")
+    query = select(*columns).where(among(Sentence.digest, digests), Sentence.status != "retired")
+    return session.connection().execute(query.order_by(Sentence.id)).all()
+
+
+def next_id(session: Session, table: type[Base]) -> int:
+    return (session.scalar(select(func.max(table.id))) or 0) + 1
+
+
 class Loader:
-    def __init__(self, label_set_version: int) -> None:
-        self.label_set_version = label_set_version
-        # Changes to rows that are already visible have to wait for the end.
-        self._sentence_changes: dict[int, Values] = {}
-        self._occurrence_changes: list[Values] = []
+    """Loads one file. If `store` is never called, it only works out what would be added."""
 
-    def begin(self, session: Session, row: Import, *, same_text_as: int | None) -> None:
-        """Start a file. One that was imported before only adds its labels to that text."""
-        session.add(row)
-        session.flush()
-        self._import_id = row.id
-        self._earlier: int | None = None
-        if same_text_as is not None:
-            first = select(func.min(Occurrence.id)).join(Document)
-            self._earlier = session.scalar(first.where(Document.import_id == same_text_as))
+    def __init__(
+        self, session: Session, import_id: int, label_set_version: int, *, control: bool
+    ) -> None:
+        self.import_id, self.label_set_version, self.control = import_id, label_set_version, control
+        self.first_sentence = self._sentence = next_id(session, Sentence)
+        self._first_place = self._place = next_id(session, Occurrence)
+        self._document = next_id(session, Document)
+        self.shares = False  # whether any of its sentences has another occurrence
+        self._unmatched: dict[int, list[int]] = {}
+        self._twins: dict[int, int] = {}
+        self._predicted: set[int] = set()
+        self._lately = (0, 0)
 
-    def add(self, session: Session, documents: Sequence[NewDocument]) -> Stored:
-        incoming = [sentence for document in documents for sentence in document.sentences]
-        rows, new = self._sentence_rows(session, incoming)
-        if self._earlier is None:
-            places = self._new_places(session, documents, rows)
-        else:
-            places = self._earlier_places(session, self._earlier, len(incoming))
-            self._earlier += len(incoming)
+    def plan(self, session: Session, documents: Sequence[NewDocument]) -> Batch:
+        digests = {s.text: digest_of(s.text) for d in documents for s in d.sentences}
+        ids = {row.text: row.id for row in pooled(session, digests.values()) if row.text in digests}
+        batch = Batch(known=[id for id in ids.values() if id < self.first_sentence])
+        is_copy = self._find_places(session, documents, ids, batch.known)
+        for document in documents:
+            meta = _dump(document.meta) if document.meta else None
+            batch.documents.append((self._document, self.import_id, meta, document.text))
+            for sentence in document.sentences:
+                id = ids.get(sentence.text)
+                original = None
+                if id is None:
+                    id = ids[sentence.text] = self._add_sentence(batch, sentence, digests)
+                else:
+                    self.shares = True
+                if document.twin is not None:
+                    twin = hash((document.twin, sentence.start, id))
+                    original = self._twins.get(twin)
+                if original is None and (original := self._match(id, sentence, is_copy)):
+                    batch.attached += 1
+                if document.twin is not None:
+                    self._twins[twin] = original or self._place
+                self._add_place(batch, sentence, id, original)
+            self._document += 1
+        return batch
 
-        answers: list[Values] = []
-        first_answer, now = _next_id(session, Answer), time.time()
-        for sentence, place in zip(incoming, places, strict=True):
-            if sentence.status == "untouched":
-                continue
-            row, answer_id = rows[sentence.text], first_answer + len(answers)
-            answers.append(
-                {
-                    "id": answer_id,
-                    "sentence_id": row["id"],
-                    "document_id": place["document_id"],
-                    "start": sentence.start,
-                    "end": sentence.start + len(sentence.text),
-                    "user_id": LOCAL_USER,
-                    "import_id": self._import_id,
-                    "status": sentence.status,
-                    "spans": sentence.spans,
-                    "unsure": sentence.unsure,
-                    "label_set_version": self.label_set_version,
-                    "created_at": now,
-                }
+    def _add_sentence(self, batch: Batch, sentence: NewSentence, digests: dict[str, int]) -> int:
+        id, text = self._sentence, sentence.text
+        self._sentence += 1
+        tokens = _dump(sentence.tokens) if sentence.tokens else None
+        row = [id, self.import_id, digests[text], self.control, text, tokens, "untouched", None]
+        batch.sentences[id] = row
+        return id
+
+    def _add_place(
+        self, batch: Batch, sentence: NewSentence, id: int, original: int | None
+    ) -> None:
+        text, start, _, status, spans, unsure, predicted, user_id = sentence
+        answer = None
+        if status != "untouched":
+            if id in batch.sentences:
+                batch.sentences[id][-2:] = status, len(batch.answers)
+            answer = None if status == "skipped" else len(batch.answers)
+            labels = _dump(spans) if spans else "[]", _dump(unsure) if unsure else None
+            where = id, self._document, start, start + len(text)
+            batch.answers.append((*where, user_id, status, *labels))
+        if predicted is not None and id not in self._predicted:
+            self._predicted.add(id)
+            batch.predictions.append((id, self.import_id, _dump(predicted)))
+        hidden = original is not None
+        batch.occurrences.append([self._place, id, self._document, start, original, hidden, answer])
+        self._place += 1
+
+    def _find_places(
+        self,
+        session: Session,
+        documents: Sequence[NewDocument],
+        ids: dict[str, int],
+        known: list[int],
+    ) -> bool:
+        """Look up where the known sentences occur, and say if this stretch of file is a copy.
+
+        Corpora share the odd sentence, and each keeps its own occurrence of that. Where most of
+        the sentences are known, the file is another version of text that is already there.
+        """
+        if unseen := [id for id in known if id not in self._unmatched]:
+            places = defaultdict(list)
+            query = select(Occurrence.sentence_id, Occurrence.id, Occurrence.answer_id).where(
+                among(Occurrence.sentence_id, unseen),
+                Occurrence.id + 0 < self._first_place,
+                Occurrence.original_id.is_(None),
             )
-            if sentence.status != "skipped":
-                place["answer_id"] = answer_id
-            if RANKS[sentence.status] >= RANKS[row["status"]] + row.get("by_person", False):
-                row |= {"status": sentence.status, "answer_id": answer_id}
-                if "digest" not in row:
-                    self._sentence_changes[row["id"]] = row
+            for id, place, answer_id in session.connection().execute(query):
+                places[id].append(-place if answer_id else place)  # the sign saves memory
+            self._unmatched |= {id: sorted(places[id], key=abs, reverse=True) for id in unseen}
+        found = [ids.get(s.text) in self._unmatched for d in documents for s in d.sentences]
+        (hits, total), self._lately = self._lately, (sum(found), len(found))
+        if len(found) >= total // 2:  # else it is a short last batch, judged with the one before
+            hits = total = 0
+        return 2 * (hits + sum(found)) >= total + len(found)
 
-        _insert(session, Sentence, new)
-        _insert(session, Answer, answers)
-        if self._earlier is None:
-            _insert(session, Occurrence, places)
-        else:
-            self._occurrence_changes += [place for place in places if "answer_id" in place]
-        grown = update(Import).where(Import.id == self._import_id)
-        session.execute(grown.values(sentences=Import.sentences + len(new)))
-        ids = [row["id"] for row in rows.values()]
-        return Stored(ids, [(row["digest"], row["id"]) for row in new])
+    def _match(self, id: int, sentence: NewSentence, is_copy: bool) -> int | None:
+        """The earlier place that this one repeats. Labels always attach to a place with none."""
+        places = self._unmatched.get(id)
+        labels = sentence.status != "untouched" or sentence.predicted is not None
+        if places and (is_copy or (labels and places[-1] > 0) or sentence.predicted is not None):
+            return abs(places.pop())
+        return None
 
-    def finish(self, session: Session) -> None:
-        # Someone may have answered while the file was being read, and people outrank files.
-        sentences = update(Sentence).where(
-            Sentence.id == bindparam("row"), Sentence.answer_id.is_(bindparam("was"))
-        )
-        theirs = exists().where(Sentence.id == Occurrence.sentence_id, _BY_PERSON)
-        occurrences = update(Occurrence).where(Occurrence.id == bindparam("row"), ~theirs)
-        for statement, changes, keys in (
-            (sentences, self._sentence_changes.values(), ("was", "status", "answer_id")),
-            (occurrences, self._occurrence_changes, ("answer_id",)),
-        ):
-            if values := [{"row": row["id"]} | {key: row[key] for key in keys} for row in changes]:
-                session.connection().execute(statement, values)
-        session.execute(update(Import).values(done=True))
+    def store(self, session: Session, batch: Batch) -> None:
+        first = next_id(session, Answer)
+        for row in (*batch.sentences.values(), *batch.occurrences):
+            if row[-1] is not None:
+                row[-1] += first
+        rest = self.import_id, self.label_set_version, time.time()
+        _insert(session, Document, "id import_id meta text", batch.documents)
+        columns = "id import_id digest control text tokens status answer_id"
+        _insert(session, Sentence, columns, batch.sentences.values())
+        columns = "id sentence_id document_id start end user_id status spans unsure"
+        answers = [(id, *row, *rest) for id, row in enumerate(batch.answers, first)]
+        _insert(session, Answer, f"{columns} import_id label_set_version created_at", answers)
+        columns = "id sentence_id document_id start original_id hidden answer_id"
+        _insert(session, Occurrence, columns, batch.occurrences)
+        _insert(session, Prediction, "sentence_id import_id spans", batch.predictions)
+        grown = update(Import).where(Import.id == self.import_id)
+        session.execute(grown.values(sentences=Import.sentences + len(batch.sentences)))
 
-    def _sentence_rows(
-        self, session: Session, incoming: Sequence[NewSentence]
-    ) -> tuple[dict[str, Values], list[Values]]:
-        """The row of each distinct text, and which of them are yet to be inserted."""
-        digests = {sentence.text: digest_of(sentence.text) for sentence in incoming}
-        known: list[Row] = []
-        values = list(digests.values())
-        query = select(Sentence.id, Sentence.status, Sentence.answer_id, _BY_PERSON, Sentence.text)
-        for first in range(0, len(values), CHUNK):
-            known += session.execute(
-                query.where(Sentence.digest.in_(values[first : first + CHUNK]))
-            )
-        rows = {
-            text: self._sentence_changes.get(id)
-            or {"id": id, "status": status, "was": answer_id, "by_person": by_person}
-            for id, status, answer_id, by_person, text in known
-            if text in digests
-        }
-        new: list[Values] = []
-        first_id = _next_id(session, Sentence)
-        for sentence in incoming:
-            if sentence.text not in rows:
-                rows[sentence.text] = {
-                    "id": first_id + len(new),
-                    "import_id": self._import_id,
-                    "digest": digests[sentence.text],
-                    "control": False,
-                    "status": "untouched",
-                    "answer_id": None,
-                    "text": sentence.text,
-                    "tokens": sentence.tokens,
-                }
-                new.append(rows[sentence.text])
-        return rows, new
 
-    def _new_places(
-        self, session: Session, documents: Sequence[NewDocument], rows: dict[str, Values]
-    ) -> list[Values]:
-        numbered = list(enumerate(documents, _next_id(session, Document)))
-        values = [
-            {"id": id, "import_id": self._import_id, "text": document.text, "meta": document.meta}
-            for id, document in numbered
-        ]
-        _insert(session, Document, values)
-        return [
-            {
-                "sentence_id": rows[sentence.text]["id"],
-                "document_id": id,
-                "start": sentence.start,
-                "answer_id": None,
-            }
-            for id, document in numbered
-            for sentence in document.sentences
-        ]
-
-    def _earlier_places(self, session: Session, first: int, count: int) -> list[Values]:
-        query = select(Occurrence.id, Occurrence.document_id).where(Occurrence.id >= first)
-        return [
-            row._asdict() for row in session.execute(query.order_by(Occurrence.id).limit(count))
-        ]
+def _insert(session: Session, table: type[Base], columns: str, rows: Iterable[Any]) -> None:
+    """Straight to the driver: SQLAlchemy's work on each value would double an import's time."""
+    names = [f'"{name}"' for name in columns.split()]
+    marks = ", ".join("?" * len(names))
+    statement = f"INSERT INTO {table.__tablename__} ({', '.join(names)}) VALUES ({marks})"
+    if values := list(map(tuple, rows)):
+        session.connection().exec_driver_sql(statement, values)
 
 
 def discard_unfinished(db: Database) -> None:
@@ -193,27 +215,31 @@ def discard_unfinished(db: Database) -> None:
     with db.read() as session:
         if session.scalar(unfinished) is None:
             return
+        brought = session.scalars(select(Import.new_users).where(~Import.done)).all()
+    users = User.id.in_([id for ids in brought for id in ids]) & User.role.is_(None)
     documents = select(Document.id).where(Document.import_id.in_(unfinished))
     leftovers: list[tuple[type[Base], ColumnElement[bool]]] = [
         (Occurrence, Occurrence.document_id.in_(documents)),
+        (Prediction, Prediction.import_id.in_(unfinished)),
         (Answer, Answer.import_id.in_(unfinished)),
         (Sentence, Sentence.import_id.in_(unfinished)),
         (Document, Document.import_id.in_(unfinished)),
         (Label, Label.import_id.in_(unfinished)),
+        (User, users & ~exists().where(Answer.user_id == User.id)),
         (Import, ~Import.done),
     ]
     for table, which in leftovers:
         with db.read() as session:
             ids = session.scalars(select(table.id).where(which)).all()
         for first in range(0, len(ids), CHUNK):
-            with db.write() as session:
-                session.execute(delete(table).where(table.id.in_(ids[first : first + CHUNK])))
+            with short_write(db) as session:
+                session.execute(delete(table).where(among(table.id, ids[first : first + CHUNK])))
 
 
-def _next_id(session: Session, table: type[Base]) -> int:
-    return (session.scalar(select(func.max(table.id))) or 0) + 1
-
-
-def _insert(session: Session, table: type[Base], rows: list[Values]) -> None:
-    if rows:
-        session.connection().execute(insert(table), rows)
+@contextmanager
+def short_write(db: Database) -> Iterator[Session]:
+    """One of many writes in a row. SQLite has no queue, so a pause lets other writers in."""
+    began = time.perf_counter()
+    with db.write() as session:
+        yield session
+    time.sleep(min((time.perf_counter() - began) / 4, 0.1))

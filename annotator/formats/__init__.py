@@ -1,179 +1,126 @@
 """Files in and out: one module a format, and one table of them."""
 
-import os
-import re
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import partial
+import csv
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-from uuid import uuid4
+from typing import Any
 
 from annotator.errors import UserError
 from annotator.text.values import Document
 
-from . import column_writer, columns, jsonl, plain, tags
-from .column_layout import find_layout
-from .common import BadFile, Tally
-from .decoding import choose_encoding, head, read_lines
-from .foreign import refuse_foreign_lines
+from . import records
+from .common import FormatError, Options, Report, counted
+from .inputs import File, file_at, files_in, fingerprint, is_zip, name_of, together
+from .output import Written, format_for, write, write_parts
+from .reading import Reading
+from .recognition import recognise
+from .table import BY_SUFFIX, FORMATS, SUFFIXES, format_name
 
-__all__ = ["FORMATS", "SUFFIXES", "Format", "Written", "detect", "read", "write"]
+__all__ = ["FORMATS", "SUFFIXES", "Options", "Report", "Written", "counted", "digest", "read"]
+__all__ += ["format_for", "format_name", "read_together", "title_of", "together", "write"]
+__all__ += ["read_lines", "write_parts"]
 
-
-@dataclass(frozen=True, slots=True)
-class Format:
-    title: str
-    suffixes: tuple[str, ...]  # the usual one first
-    read: Callable[[Iterator[str]], Iterator[Document]]
-    write: Callable[[Iterable[Document], Tally, bool], Iterator[str]]
-    finished_only: bool = False  # whatever it holds reads as finished
+Progress = Callable[[int], None]
 
 
-@dataclass(frozen=True, slots=True)
-class Written:
-    sentences: int
-    notes: list[str]  # what the format could not hold, and how much
-
-    def __str__(self) -> str:
-        count = f"{self.sentences:,} sentence{'' if self.sentences == 1 else 's'}."
-        return "\n".join([count, *self.notes])
-
-
-def _columns(name: str, scheme: tags.Scheme, *suffixes: str) -> Format:
-    writer = partial(column_writer.write, scheme)
-    return Format(f"Columns, {name}", suffixes, columns.read, writer, finished_only=True)
-
-
-FORMATS = {
-    "jsonl": Format("JSON Lines", (".jsonl", ".json"), jsonl.read, jsonl.write),
-    "columns": _columns("IOB2", tags.IOB2, ".conll", ".iob", ".iob2", ".bio", ".tsv"),
-    "bioes": _columns("BIOES", tags.BIOES, ".bioes"),
-    "bmes": _columns("BMES", tags.BMES, ".bmes"),
-    "text": Format("Plain text", (".txt",), plain.read, plain.write),
-}
-SUFFIXES = {name: entry.suffixes[0] for name, entry in FORMATS.items()}
-
-_BY_SUFFIX = {suffix: name for name, entry in FORMATS.items() for suffix in entry.suffixes}
-_JSON_START = re.compile(r"""\s*(?:\[\s*)*\{\s*["'][^\n]*?["']\s*:|\s*\[\s*(?:\[\s*)*"[^\n]*",""")
-_EMPTY = "the file is empty: it holds no sentences"
-
-
-def read(
-    path: Path,
-    *,
-    format: str | None = None,
-    encoding: str | None = None,
-    progress: Callable[[int], None] | None = None,
-) -> Iterator[Document]:
-    """Stream a file's documents. `progress` hears how many bytes have been read.
+def read(path: Path, *, progress: Progress | None = None, **options: Any) -> Iterator[Document]:
+    """Stream the documents of a file, folder or zip. `progress` hears of the bytes read.
 
     A fault raises UserError when the stream reaches it, so keep nothing before the end.
     """
-    with _reading(path):
-        encoding = choose_encoding(path, encoding)
-        entry = _named(format or _detect(path, encoding))
-        documents = entry.read(read_lines(path, encoding, progress))
-        first = next(documents, None)
-        if first is None:
-            raise BadFile(_EMPTY)
-        yield first
-        yield from documents
+    return read_together([path], Options(**options), Report(), progress)
 
 
-def detect(path: Path, encoding: str | None = None) -> str:
-    """The name of a file's format: "jsonl", "text", or "columns" for every tag scheme."""
-    with _reading(path):
-        return _detect(path, choose_encoding(path, encoding))
+def read_together(
+    paths: Sequence[Path], options: Options, report: Report, progress: Progress | None = None
+) -> Iterator[Document]:
+    if options.format:
+        options = replace(options, format=format_name(options.format))
+    count = done = 0
+    with ExitStack() as stack:
+        with _refusing(title_of(paths)):
+            files = files_in(paths, stack, brat=_pairs_brat(options))
+        for file in files:
+            reading = Reading(file, options, report, progress and _share(progress, done, file))
+            before, skipped = count, report.notes["Bad records skipped"]
+            try:
+                with _refusing(file.name):
+                    for document in _read_file(reading):
+                        count += 1
+                        yield document
+            except UserError as error:
+                # Half a file is never kept.
+                if not options.skip_bad or count > before or len(files) == 1:
+                    raise
+                report.skip(str(error))
+            if count == before and skipped == report.notes["Bad records skipped"]:
+                report.notes["Files with no text, left out"] += 1
+            done += file.stored
+            if progress:
+                progress(done)
+    if not count:
+        empty = f"{title_of(paths)}: it is empty, or holds no sentences."
+        raise UserError(report.skipped[0] if report.skipped else empty)
 
 
-def write(
-    path: Path,
-    documents: Iterable[Document],
-    *,
-    format: str | None = None,
-    with_status: bool = False,
-) -> Written:
-    """Write the documents' sentences as UTF-8, all of them or none."""
-    name = format or _BY_SUFFIX.get(path.suffix.lower())
-    if name is None:
-        raise UserError(
-            f"{path.name}: cannot tell the format from the name. End it in one of "
-            f"{', '.join(_BY_SUFFIX)}, or choose with --format."
-        )
-    entry = _named(name)
-    if with_status and entry.finished_only:
-        raise UserError(
-            f"{path.name}: a column file has no place for a status, so untouched sentences would "
-            "look finished. Export all sentences as .jsonl, or only the finished ones as columns."
-        )
-    tally = Tally()
-    try:
-        _replace(path, entry.write(documents, tally, with_status))
-    except OSError as error:
-        raise UserError(f"{path}: cannot be written ({error.strerror or error}).") from error
-    except UnicodeEncodeError as error:
-        raise UserError(
-            f"{path.name}: sentence {tally.sentences} holds a lone surrogate, which is not text."
-        ) from error
-    return Written(tally.sentences, tally.notes())
+def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a plain text file, decoded as an import's are."""
+    with _refusing(name_of(path)):
+        yield from Reading(file_at(path), Options(encoding=encoding), Report()).lines()
 
 
-def _named(name: str) -> Format:
-    if name not in FORMATS:
-        raise UserError(f"There is no format {name!r}. Choose from {', '.join(FORMATS)}.")
-    return FORMATS[name]
+def title_of(paths: Sequence[Path]) -> str:
+    first = next((path for path in paths if path.suffix.lower() == ".ann"), paths[0])
+    return name_of(first) if len(paths) < 3 else f"{name_of(first)} (+{len(paths) - 1:,})"
+
+
+def digest(paths: Sequence[Path], options: Options) -> str:
+    """Equal for the same content read in the same way."""
+    with _refusing(title_of(paths)):
+        content = fingerprint(paths, brat=_pairs_brat(options))
+    how = options.format, options.encoding, options.text_column, options.tag_names, options.offsets
+    return " ".join([content, *(part or "-" for part in how)])
+
+
+def _pairs_brat(options: Options) -> bool:
+    return not options.format or format_name(options.format) == "brat"
+
+
+def _share(progress: Progress, done: int, file: File) -> Progress:
+    return lambda position: progress(done + position * file.stored // max(file.size, 1))
+
+
+def _read_file(reading: Reading) -> Iterator[Document]:
+    file, report = reading.file, reading.report
+    name = reading.options.format
+    # Label Studio also exports CSV, and a workbook is never anything else.
+    if (
+        name is None
+        or is_zip(file)
+        or (name in records.PARSERS and file.suffix in (".csv", ".tsv"))
+    ):
+        name = recognise(reading, BY_SUFFIX.get(file.suffix))
+    reader = FORMATS[name].read
+    if reader is None:
+        raise FormatError(f"{FORMATS[name].title} can be written, but not read.")
+    if name not in records.PARSERS:  # they are counted record by record
+        report.formats[name] += 1
+    yield from reader(reading)
+    if name != "xlsx" and file.size:
+        report.encodings[reading.encoding] += 1
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _refusing(name: str) -> Iterator[None]:
     try:
-        if path.is_dir():
-            raise BadFile("this is a folder. Name the files in it")
-        if not path.exists():
-            raise UserError(f"{path}: there is no such file.")
-        if not path.is_file():
-            raise BadFile("this is a pipe or a device. Save its content to a file first")
         yield
-    except BadFile as error:
-        place = f"{path.name}, line {error.line}" if error.line else path.name
-        raise UserError(f"{place}: {error}.") from None
+    except FormatError as error:
+        raise UserError(error.within(name)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, csv.Error):
+        raise UserError(f"{name}: the file is cut off or damaged.") from None
     except OSError as error:
-        raise UserError(f"{path}: cannot be read ({error.strerror or error}).") from error
-
-
-def _detect(path: Path, encoding: str) -> str:
-    lines = head(line for line in read_lines(path, encoding) if not line.isspace())
-    if not lines:
-        raise BadFile(_EMPTY)
-    if _JSON_START.match("".join(lines[:5])[:2000]):
-        return "jsonl"
-    layout = find_layout(lines)
-    if layout and layout.convincing:
-        return "columns"
-    # A damaged file must be refused by the reader that its name promises, not read as text.
-    suffix = path.suffix.lower()
-    promised = _BY_SUFFIX.get(suffix, "text")
-    if promised == "jsonl":
-        return promised
-    if promised != "text" and suffix != ".tsv":
-        return "columns"
-    refuse_foreign_lines(lines, suffix)
-    return "text"
-
-
-def _replace(path: Path, chunks: Iterable[str]) -> None:
-    if path.exists() and not path.is_file():
-        raise UserError(f"{path}: this is a folder or a device. Name a file to write.")
-    target = Path(os.path.realpath(path))  # a link keeps pointing at the export
-    draft = target.with_name(f".{uuid4().hex}.part")
-    try:
-        with draft.open("x", encoding="utf-8", newline="") as file:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            file.writelines(chunks)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        raise UserError(f"{name}: cannot be read ({error.strerror or error}).") from error

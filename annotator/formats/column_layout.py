@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from annotator.text.tokens import UNSPACED
 
-from .common import BadFile
+from .common import FormatError
 from .tags import is_bare_label, is_tag
 
 DOCUMENT_MARK = "-DOCSTART-"
 TEXT_COMMENT = re.compile(r"#\s*text\s*=")
 
-_HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "标签"}
+HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "标签"}
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _INDEX = re.compile(r"\d+(?:[-.]\d+)?")
 
@@ -52,7 +52,7 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
         return None
     width = widths.most_common(1)[0][0]
     rows = [row for row in rows if len(row) == width]
-    heading = len(rows) > 1 and any(field.lower() in _HEADINGS for field in rows[0][1:])
+    heading = len(rows) > 1 and any(field.lower() in HEADINGS for field in rows[0][1:])
     heading = heading and not any(map(is_tag, rows[0]))
     columns = list(zip(*rows[heading:], strict=True))
 
@@ -96,8 +96,8 @@ def _tag_column(columns: Sequence[Sequence[str]]) -> int | None:
     found = [index for index in found if not labels[index] or labels[index] - _PHRASES] or found
     labelled = [index for index in found if labels[index]]
     if len({tuple(columns[index]) for index in labelled}) > 1:
-        raise BadFile(
+        raise FormatError(
             f"columns {labelled[0] + 1} and {labelled[1] + 1} both hold entity tags. "
-            "Remove the one that is not wanted"
+            "Remove the one that is not wanted."
         )
     return (labelled or found)[-1] if found else None

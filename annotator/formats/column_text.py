@@ -1,11 +1,48 @@
-"""Rebuilds a sentence's text from its tokens, for column files that do not give it."""
+"""A sentence from its tokens and tags, with the text rebuilt where a file does not give it."""
 
 from collections.abc import Sequence
 from itertools import accumulate
 from operator import add
 
-from annotator.text.tokens import UNSPACED
-from annotator.text.values import Token
+from annotator.text.tokens import UNSPACED, align
+from annotator.text.values import Sentence, Span, Token
+
+from .common import FormatError, quoted
+from .tags import UnknownTag, entities
+
+
+def tagged(
+    words: Sequence[str],
+    tags: Sequence[str],
+    text: str | None = None,
+    *,
+    bare: bool = False,
+    characters: bool = False,
+    line: int | None = None,
+) -> Sentence | None:
+    """The sentence, in `text` if the words spell that; None if there are no words."""
+    try:
+        found = entities(tags, bare=bare)
+    except UnknownTag as error:
+        raise FormatError(
+            f"unknown tag {quoted(tags[error.index])}. A tag is O, or one of B-, I-, E-, S-, M-, "
+            "L- and U- followed by a label.",
+            line and line + error.index,
+        ) from None
+    if "" in words:  # a token that is a space: part of the text, but no token
+        if text is None and characters:
+            text = join([word or " " for word in words], characters=True)[0].strip()
+        before = list(accumulate(map(bool, words), initial=0))
+        moved = [(before[first], before[last], label) for first, last, label in found]
+        found = [entity for entity in moved if entity[0] < entity[1]]
+        words = [word for word in words if word]
+    if not words:
+        return None
+    tokens = align(text, words) if text else None
+    if text is None or tokens is None:
+        text, tokens = join(words, characters=characters)
+    spans = [Span(tokens[first][0], tokens[last - 1][1], label) for first, last, label in found]
+    return Sentence(text, 0, tokens, tuple(spans), "finished")
 
 
 def join(words: Sequence[str], *, characters: bool = False) -> tuple[str, tuple[Token, ...]]:

@@ -3,49 +3,52 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from annotator.text.spans import outermost, trim
+from annotator.text.spans import outermost
 from annotator.text.tokens import covered, split_at, tokenize
 from annotator.text.values import Document, Sentence, Span, Token
 
 from .column_layout import DOCUMENT_MARK, TEXT_COMMENT
 from .column_text import join
-from .common import Tally
+from .common import Writing
+from .fields import marks_to_write
+from .offsets import Mark
 from .tags import Scheme
 
 # The longest stretches that a field can hold, by separator.
 _FIELD = {" ": re.compile(r"\S+"), "\t": re.compile(r"\S+(?: +\S+)*")}
 
 
-def write(
-    scheme: Scheme, documents: Iterable[Document], tally: Tally, with_status: bool
-) -> Iterator[str]:
+def write(scheme: Scheme, documents: Iterable[Document], writing: Writing) -> Iterator[str]:
     for document in documents:
-        tally.losses["Columns hold no metadata. Documents written without"] += bool(document.meta)
+        if writing.by_document:
+            yield f"{DOCUMENT_MARK}{scheme.separator}O\n\n"
         for sentence in document.sentences:
-            if sentence.status != "finished":
-                tally.losses["Unfinished sentences would look finished. Left out"] += 1
-            elif sentence.text.strip():
-                tally.sentences += 1
-                yield _block(sentence, scheme, tally)
+            yield _block(sentence, scheme, writing)
 
 
-def _block(sentence: Sentence, scheme: Scheme, tally: Tally) -> str:
-    text, losses = sentence.text, tally.losses
-    spans = outermost(filter(None, (trim(text, span) for span in sentence.spans)))
-    nested = len(sentence.spans) - len(spans)
-    losses["Columns cannot hold nested or overlapping entities. Shorter ones left out"] += nested
-    losses["Columns hold no confidences. Left out"] += len(sentence.confidences or ())
-    losses["Columns cannot mark a stretch as unsure. Marks left out"] += len(sentence.unsure)
+def flat_marks(sentence: Sentence, writing: Writing) -> list[Mark]:
+    marks = marks_to_write(sentence)
+    kept = outermost(marks) if len(marks) > 1 else marks
+    note = "Tags cannot hold nested or overlapping entities. Shorter ones left out"
+    writing.losses[note] += len(marks) - len(kept)
+    return kept
 
+
+def label_without_spaces(label: str, writing: Writing) -> str:
+    written = "_".join(label.split())
+    writing.losses["A label cannot hold a space. Entities with _ for it"] += written != label
+    return written
+
+
+def _block(sentence: Sentence, scheme: Scheme, writing: Writing) -> str:
+    text, losses = sentence.text, writing.losses
+    spans = [Span(*mark[:3]) for mark in flat_marks(sentence, writing)]
     tokens = _tokens(sentence, spans, scheme)
     words = [text[start:end] for start, end in tokens]
     tags = ["O"] * len(tokens)
     ranges = [covered(tokens, span.start, span.end) for span in spans]
     for span, (first, last) in zip(spans, ranges, strict=True):
-        label = "_".join(span.label.split())
-        losses["A tag cannot hold a space. Entities with _ for it in their label"] += (
-            label != span.label
-        )
+        label = label_without_spaces(span.label, writing)
         tags[first:last] = scheme.tags(label, last - first)
 
     rows = [f"{word}{scheme.separator}{tag}\n" for word, tag in zip(words, tags, strict=True)]

@@ -1,34 +1,38 @@
 """Reads column files: one token a line with its tag, and a blank line after each sentence."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import chain, groupby, islice
 
+from annotator.text.documents import stacked
 from annotator.text.sentences import DOCUMENT_LENGTH
-from annotator.text.tokens import align
-from annotator.text.values import Document, Sentence, Span
+from annotator.text.values import Document, Sentence
 
 from .column_layout import DOCUMENT_MARK, TEXT_COMMENT, Layout, find_layout, split_row
-from .column_text import join
-from .common import SENTENCE_LIMIT, BadFile, quoted, too_long
+from .column_text import tagged
+from .common import SENTENCE_LIMIT, FormatError, quoted, too_long
 from .decoding import head
-from .tags import UnknownTag, entities, is_tag
+from .reading import Reading
+from .tags import is_tag
 
+NUMBERED_TOKEN = re.compile(r"(\S+[ \t])(\d{1,3})\s*")
 _NEW_DOCUMENT = re.compile(r"#\s*newdoc\b")
 _MOST_LINES = SENTENCE_LIMIT + 100  # with room for comments
-_BLANK_LINES = "Put a blank line after each sentence"
+_BLANK_LINES = "Put a blank line after each sentence."
 
 
-def read(lines: Iterator[str]) -> Iterator[Document]:
+def read(reading: Reading) -> Iterator[Document]:
+    lines = reading.lines()
+    if reading.tag_names:
+        lines = (_with_named_tag(line, reading) for line in lines)
     sample = head(lines)
     layout = find_layout(sample)
     if layout is None:
         for number, line in enumerate(sample, 1):
             if line.strip() and not line.startswith(("#", DOCUMENT_MARK)):
-                raise BadFile(
+                raise FormatError(
                     "expected a token and a known tag, such as O or B-PER, but found "
-                    f"{quoted(line.strip())}",
+                    f"{quoted(line.strip())}.",
                     number,
                 )
         layout = Layout(False, 2, 0, 1, False, False, False, False)
@@ -36,26 +40,27 @@ def read(lines: Iterator[str]) -> Iterator[Document]:
     marked = False
     group: list[Sentence] = []
     start = 0
-    for sentence in _sentences(chain(sample, lines), layout):
+    for sentence in _sentences(chain(sample, lines), layout, reading):
         if group and (sentence is None or start + len(sentence.text) > DOCUMENT_LENGTH):
-            yield _document(group)
+            yield stacked(group)
             group, start = [], 0
         if sentence is None:
             marked = True
         elif marked:
-            group.append(replace(sentence, start=start))
+            group.append(sentence)
             start += len(sentence.text) + 1
         else:
             yield Document(sentence.text, (sentence,))
     if group:
-        yield _document(group)
+        yield stacked(group)
 
 
-def _document(sentences: list[Sentence]) -> Document:
-    return Document("\n".join([sentence.text for sentence in sentences]), tuple(sentences))
+def _with_named_tag(line: str, reading: Reading) -> str:
+    found = NUMBERED_TOKEN.fullmatch(line)
+    return f"{found[1]}{reading.tag_names.get(found[2], found[2])}\n" if found else line
 
 
-def _sentences(lines: Iterator[str], layout: Layout) -> Iterator[Sentence | None]:
+def _sentences(lines: Iterator[str], layout: Layout, reading: Reading) -> Iterator[Sentence | None]:
     """Each sentence, and None where a document begins."""
     number = 1
     heading = layout.heading
@@ -81,8 +86,11 @@ def _sentences(lines: Iterator[str], layout: Layout) -> Iterator[Sentence | None
             if heading and index > first:
                 first, heading = first + 1, False
             if index > first:
-                if sentence := _sentence(block[first:index], number + first, text, layout):
-                    yield sentence
+                try:
+                    if sentence := _sentence(block[first:index], number + first, text, layout):
+                        yield sentence
+                except FormatError as error:
+                    reading.bad(error, number)
                 text = None
             first = index + 1
             if line.startswith(DOCUMENT_MARK) or _NEW_DOCUMENT.match(line):
@@ -107,40 +115,10 @@ def _is_comment(line: str, layout: Layout, *, leading: bool) -> bool:
 
 def _sentence(lines: list[str], number: int, text: str | None, layout: Layout) -> Sentence | None:
     words, tags = _words_and_tags(lines, number, layout)
-    try:
-        found = entities(tags, bare=layout.bare)
-    except UnknownTag as error:
-        raise BadFile(
-            f"unknown tag {quoted(tags[error.index])}. A tag is O, or one of B-, I-, E-, S-, M-, "
-            "L- and U- followed by a label",
-            number + error.index,
-        ) from None
-    spaced = None
-    if "" in words:  # a line whose token is a space: part of the text, but no token
-        spaced = join([word or " " for word in words], characters=layout.characters)[0]
-        found = _without_blanks(found, words)
-        words = [word for word in words if word]
-        if not words:
-            return None
-    if text is None and spaced and layout.characters:
-        text = spaced.strip()
-    tokens = align(text, words) if text else None
-    if text is None or tokens is None:
-        text, tokens = join(words, characters=layout.characters)
-    if len(text) > SENTENCE_LIMIT:
+    found = tagged(words, tags, text, bare=layout.bare, characters=layout.characters, line=number)
+    if found and len(found.text) > SENTENCE_LIMIT:
         raise too_long(_BLANK_LINES, number)
-    spans = [Span(tokens[first][0], tokens[last - 1][1], label) for first, last, label in found]
-    return Sentence(text, 0, tokens, tuple(spans), "finished")
-
-
-def _without_blanks(
-    found: list[tuple[int, int, str]], words: Sequence[str]
-) -> list[tuple[int, int, str]]:
-    before = [0]
-    for word in words:
-        before.append(before[-1] + bool(word))
-    moved = [(before[first], before[last], label) for first, last, label in found]
-    return [entity for entity in moved if entity[0] < entity[1]]
+    return found
 
 
 def _words_and_tags(lines: list[str], number: int, layout: Layout) -> tuple[list[str], list[str]]:
@@ -170,9 +148,9 @@ def _row(line: str, number: int, layout: Layout) -> list[str]:
     # Columns after the token and the tag are not read, so they may be empty.
     spare = layout.tabs and max(layout.token, layout.tag) < len(fields) < layout.width
     if len(fields) != layout.width and not spare:
-        raise BadFile(
+        raise FormatError(
             f"expected {layout.width} columns, like the other lines, but found {len(fields)}: "
-            f"{quoted(line.strip())}",
+            f"{quoted(line.strip())}.",
             number,
         )
     return fields

@@ -1,197 +1,126 @@
 """The native format: one sentence a line, as {"text", "spans": [{"start", "end", "label"}]}."""
 
-import json
-import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
-from typing import Any, get_args
+from typing import Any
 
-from annotator.text.spans import trim
-from annotator.text.tokens import align
-from annotator.text.values import Document, Sentence, Span, Status, Token
+from annotator.text.documents import divide, flatten
+from annotator.text.values import Document, Guess, Sentence
 
-from .common import SENTENCE_LIMIT, BadFile, Tally, quoted, too_long, unsupported
-from .foreign import refuse_foreign_record
+from . import fields
+from .common import FormatError, Writing, quoted
+from .fields import STATUSES, Record
+from .json_values import dump
+from .offsets import placed
+from .reading import Reading
+from .tags import is_tag
 
-_KEYS = frozenset({"text", "spans", "tokens", "status", "unsure", "meta"})
-_STATUSES = get_args(Status)
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-# Valid inside a JSON string, but many programs would take them for the end of the line.
-_LINE_SEPARATOR = re.compile("[\x85\u2028\u2029]")
-_decode = json.JSONDecoder(parse_constant=lambda _: None).decode  # pandas writes NaN for null
-_encode = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def read(lines: Iterator[str]) -> Iterator[Document]:
-    for number, line in enumerate(lines, 1):
-        if line := line.lstrip("\ufeff").strip():  # files joined with cat keep their marks
-            try:
-                document = _document(_record(line))
-            except BadFile as error:
-                error.line = number
-                raise
-            if document.text.strip():
-                yield document
+KEYS = frozenset({"text", "spans", "tokens", "status", "unsure", "meta"})
+# A record this long, with no tokens to show that it is one sentence, is taken for a document.
+LONG_RECORD = 1000
+_START_KEYS = {"start", "start_offset", "start_idx", "start_char", "begin", "offset", "offsets"}
 
 
-def _record(line: str) -> dict[str, Any]:
-    if line[0] == "[":
-        raise unsupported("a JSON array (Label Studio exports one)")
-    try:
-        record = _decode(line)
-        if _ESCAPED_SURROGATE.search(line):
-            _encode(record).encode()
-    except json.JSONDecodeError as error:
-        raise BadFile(
-            f"this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}). "
-            "Each line must hold one whole record"
-        ) from None
-    except UnicodeEncodeError:
-        raise BadFile("the record holds a lone surrogate, which is half a character") from None
-    except (RecursionError, ValueError):
-        raise BadFile("the JSON is nested too deeply, or holds too long a number") from None
-    if not isinstance(record, dict):
-        raise BadFile(f'expected a JSON object with a "text", found {quoted(record)}')
-    return record
-
-
-def _document(record: dict[str, Any]) -> Document:
-    meta = {key: value for key, value in record.items() if key not in _KEYS}
-    if meta or "text" not in record:
-        refuse_foreign_record(record, meta)
-    if (given := record.get("meta")) is not None:
-        meta |= given if isinstance(given, dict) else {"meta": given}
-
-    if "text" not in record:
-        raise BadFile(f'the record has no "text", only the keys {quoted(list(record))}')
-    text = record["text"]
-    if not isinstance(text, str):
-        raise BadFile(f'"text" must be a string, not {quoted(text)}')
-    if len(text) > SENTENCE_LIMIT:
-        raise too_long("Give each sentence a record of its own")
-
-    status: Any = record.get("status")
-    if status is None:
-        status = "untouched" if record.get("spans") is None else "finished"
-    elif status not in _STATUSES:
-        raise BadFile(f'"status" must be one of {", ".join(_STATUSES)}, not {quoted(status)}')
-
-    spans = dict(_span(item, text) for item in _list(record, "spans"))  # drops exact repeats
-    confidences = [value for value in spans.values() if value is not None]
-    sentence = Sentence(
+def parse(record: Record, reading: Reading) -> list[Document]:
+    key = fields.text_key(record, reading)
+    text = record[key]
+    spans = record.get("spans")
+    if spans is not None and record.get("status") not in (None, *STATUSES):
+        found = quoted(record["status"])
+        raise FormatError(f'"status" must be one of {", ".join(STATUSES)}, not {found}.')
+    status = fields.status_of(record, "untouched" if spans is None else "finished")
+    marks = placed(text, list(map(fields.mark_of, fields.listed(record, "spans"))), reading)
+    if len(record) == 2 and spans is not None and len(text) <= LONG_RECORD:  # the usual record
+        return [fields.checked(Document(text, (fields.labelled(text, marks, status, reading),)))]
+    whole = fields.labelled(
         text,
-        tokens=_tokens(_list(record, "tokens"), text),
-        spans=tuple(spans),
-        status=status,
-        unsure=tuple([_range(item, text, "unsure stretch") for item in _list(record, "unsure")]),
-        confidences=tuple(confidences) if spans and len(confidences) == len(spans) else None,
+        marks,
+        status,
+        reading,
+        tokens=fields.tokens_in(fields.listed(record, "tokens"), text),
+        unsure=fields.stretches(fields.listed(record, "unsure"), text),
+        **fields.state_of(record, status),
     )
-    return Document(text, (sentence,), meta)
+    used = [key, "spans", "tokens", "unsure", *fields.state_keys(record, status)]
+    parts = record.get("sentences")
+    if isinstance(parts, list) and parts and isinstance(parts[0], dict) and "start" in parts[0]:
+        meta = fields.meta_of(record, [*used, "sentences"])
+        sentences = _sentences(whole, fields.objects(record, "sentences"))
+        return [fields.checked(Document(text, sentences, meta))]
+    if not spans:
+        refuse_unread_labels({name: record[name] for name in record if name not in KEYS})
+    meta = fields.meta_of(record, used)
+    if len(text) > LONG_RECORD and whole.tokens is None:
+        return [fields.document(whole, meta)]
+    return [fields.checked(Document(text, (whole,), meta))]
 
 
-def _list(record: dict[str, Any], key: str) -> list[Any]:
-    value = record.get(key)
-    if value is None:
-        return []
-    if not isinstance(value, list):
-        raise BadFile(f'"{key}" must be a list, not {quoted(value)}')
-    return value
+def _sentences(whole: Sentence, parts: list[Record]) -> tuple[Sentence, ...]:
+    ranges = [fields.range_of(part, whole.text) for part in parts]
+    edges = [0, *chain.from_iterable(ranges), len(whole.text)]
+    gaps = (whole.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+    blank = any(whole.text[start:end].isspace() for start, end in ranges)
+    if edges != sorted(edges) or blank or any(map(str.strip, gaps)):
+        raise FormatError('the "sentences" must be in order and cover the text.')
+    starts = edges[1:-1:2]
+    item: Any
+    for item in chain(whole.spans, whole.predicted or (), whole.unsure, whole.tokens or ()):
+        if item[1] > ranges[bisect_right(starts, item[0]) - 1][1]:
+            raise FormatError(f"the span or token at {item[0]} runs over the end of its sentence.")
+    return tuple(map(_in_its_state, divide(whole, ranges), parts))
 
 
-def _range(item: Any, text: str, what: str) -> Token:
-    start: Any
-    end: Any
-    if isinstance(item, dict):
-        start, end = item.get("start"), item.get("end")
-    else:
-        start, end = item if isinstance(item, list) and len(item) == 2 else (None, None)
-    if type(start) is not int or type(end) is not int:
-        if not all(type(edge) in (int, float) and edge % 1 == 0 for edge in (start, end)):
-            raise BadFile(f'each {what} needs whole numbers "start" and "end": {quoted(item)}')
-        start, end = int(start), int(end)
-    if not 0 <= start < end <= len(text):
-        raise BadFile(
-            f"the {what}'s offsets, {quoted(start)} to {quoted(end)}, do not fit a text of "
-            f"{len(text)} characters. They count from 0, and the end must lie after the start"
-        )
-    return start, end
+def _in_its_state(sentence: Sentence, part: Record) -> Sentence:
+    if part.get("status") not in STATUSES:
+        return sentence
+    state = fields.state_of(part, part["status"])
+    spans, guesses = sentence.spans, sentence.predicted or ()
+    if part["status"] in ("untouched", "skipped"):
+        spans, guesses = (), (*guesses, *(Guess(*span) for span in sentence.spans))
+    state["predicted"] = guesses or state["predicted"]
+    return replace(sentence, status=part["status"], spans=spans, **state)
 
 
-def _span(item: Any, text: str) -> tuple[Span, float | None]:
-    if isinstance(item, list) and len(item) == 3:
-        item = dict(zip(Span._fields, item, strict=True))
-    if not isinstance(item, dict):
-        raise BadFile(f'each span needs "start", "end" and "label": {quoted(item)}')
-    start, end = _range(item, text, "span")
-    label = item.get("label")
-    if not isinstance(label, str) or not label.strip():
-        raise BadFile(f'the span at {start} to {end} needs a name as "label", not {quoted(label)}')
-    surface = item.get("text")
-    if isinstance(surface, str) and surface.strip() != text[start:end].strip():
-        raise BadFile(
-            f"the span says {quoted(surface)}, but its offsets give {quoted(text[start:end])}"
-        )
-    span = trim(text, Span(start, end, label.strip()))
-    if span is None:
-        raise BadFile(f"the span at {start} to {end} holds only whitespace")
-    confidence = item.get("confidence")
-    # Rounding can leave a probability a little over 1.
-    if confidence is not None and not (type(confidence) in (int, float) and 0 <= confidence < 1.01):
-        raise BadFile(f'"confidence" must be a number from 0 to 1, not {quoted(confidence)}')
-    return span, confidence
+def refuse_unread_labels(unknown: Record) -> None:
+    for key, value in unknown.items():
+        if _holds_labels(value) or (key in ("label", "labels") and _is_nested_map(value)):
+            raise FormatError(
+                f"{quoted(key)} seems to hold labels, in a shape that cannot be read. Give them "
+                'as "spans", each with "start", "end" and "label".'
+            )
 
 
-def _tokens(items: list[Any], text: str) -> tuple[Token, ...] | None:
-    if not items:
-        return None
-    if all(isinstance(item, str) for item in items):
-        aligned = align(text, filter(None, map(str.strip, items)))
-        if aligned is None:
-            raise BadFile('the "tokens" do not spell the "text"')
-        return aligned
-    if plain := _plain_tokens(items, text):
-        return plain
-    tokens: list[Token] = []
-    for item in items:
-        start, end = _range(item, text, "token")
-        if tokens and start < tokens[-1][1]:
-            raise BadFile(f"the token at {start} to {end} begins before the last one ends")
-        if trimmed := trim(text, Span(start, end, "")):
-            tokens.append((trimmed.start, trimmed.end))
-    # Text outside every token could be neither selected nor tagged.
-    if "".join("".join(text[start:end] for start, end in tokens).split()) != "".join(text.split()):
-        raise BadFile('the "tokens" leave out part of the "text"')
-    return tuple(tokens)
+def _is_nested_map(value: Any) -> bool:
+    return isinstance(value, dict) and any(isinstance(v, dict | list) for v in value.values())
 
 
-def _plain_tokens(items: list[Any], text: str) -> tuple[Token, ...] | None:
-    """A quick check of the usual case: pairs in order that cover all but the whitespace."""
-    if set(map(type, items)) != {list} or set(map(len, items)) != {2}:
-        return None
-    edges = [0, *chain.from_iterable(items), len(text)]
-    if set(map(type, edges)) != {int} or edges != sorted(edges):
-        return None
-    words = [text[start:end] for start, end in items]
-    return (
-        tuple(map(tuple, items)) if all(words) and "".join(words) == "".join(text.split()) else None
-    )
+def _holds_labels(value: Any) -> bool:
+    if not isinstance(value, list) or not value:
+        return False
+    first = value[0]
+    if isinstance(first, dict):
+        return bool(_START_KEYS & first.keys())
+    if isinstance(first, list):
+        return [type(item) for item in first] == [int, int, str]
+    return len(value) > 1 and all(isinstance(item, str) and is_tag(item) for item in value)
 
 
-def write(documents: Iterable[Document], tally: Tally, with_status: bool) -> Iterator[str]:
+def write(documents: Iterable[Document], writing: Writing) -> Iterator[str]:
     for document in documents:
-        for sentence in document.sentences:
-            spans = [span._asdict() for span in sentence.spans]
-            if sentence.confidences is not None:
-                for span, confidence in zip(spans, sentence.confidences, strict=True):
-                    span["confidence"] = float(confidence)
-            record: dict[str, Any] = {"text": sentence.text, "spans": spans}
-            for key, ranges in (("tokens", sentence.tokens), ("unsure", sentence.unsure)):
-                if ranges:
-                    record[key] = ranges
-            if with_status or sentence.status != "finished":
-                record["status"] = sentence.status
-            if document.meta:
-                record["meta"] = document.meta
-            tally.sentences += 1
-            line = _LINE_SEPARATOR.sub(lambda found: f"\\u{ord(found[0]):04x}", _encode(record))
-            yield line + "\n"
+        whole = flatten(document)
+        spans = list(map(fields.span_record, fields.marks_to_write(whole)))
+        record: Record = {"text": whole.text, "spans": spans}
+        for key, ranges in (("tokens", whole.tokens), ("unsure", whole.unsure)):
+            if ranges:
+                record[key] = ranges
+        record |= fields.state_record(whole, writing.with_status)
+        if writing.by_document or (len(whole.text) > LONG_RECORD and not whole.tokens):
+            record["sentences"] = [
+                {"start": s.start, "end": s.start + len(s.text), **fields.state_record(s, True)}
+                for s in document.sentences
+            ]
+        if document.meta:
+            record["meta"] = document.meta
+        yield dump(record) + "\n"

@@ -1,5 +1,6 @@
 """Plain text into paragraphs, and paragraphs into sentences."""
 
+import io
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 
@@ -47,6 +48,18 @@ def split_documents(lines: Iterable[str]) -> Iterator[Document]:
             ended = not wraps
     if size:
         yield from _documents("".join(parts))
+
+
+def sentence_ranges(text: str) -> list[Token]:
+    """Where the sentences of a text of any number of paragraphs lie."""
+    if "\n" not in text and "\r" not in text:
+        return list(_sentence_ranges(text))
+    ranges = []
+    origin = 0
+    for document in split_documents(io.StringIO(text, newline="")):
+        ranges += [(origin + s.start, origin + s.start + len(s.text)) for s in document.sentences]
+        origin += len(document.text)
+    return ranges
 
 
 def _documents(paragraph: str) -> Iterator[Document]:

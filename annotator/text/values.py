@@ -13,6 +13,15 @@ class Span(NamedTuple):
     label: str
 
 
+class Guess(NamedTuple):
+    """A model's span that no person has accepted."""
+
+    start: int
+    end: int
+    label: str
+    confidence: float | None = None
+
+
 @dataclass(frozen=True, slots=True)
 class Sentence:
     """Tokens, spans and unsure stretches count from the sentence's start."""
@@ -24,6 +33,8 @@ class Sentence:
     status: Status = "untouched"
     unsure: tuple[Token, ...] = ()
     confidences: tuple[float, ...] | None = None  # one a span, where a model chose the spans
+    predicted: tuple[Guess, ...] | None = None  # empty where a model found nothing
+    author: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,16 @@
 """The one project that a server has open, with its worker and its prepared downloads."""
 
 import os
-import shutil
 import subprocess
 import sys
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 from uuid import uuid4
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from filelock import Timeout
 
@@ -19,7 +19,7 @@ from annotator import formats
 from annotator.errors import UserError
 from annotator.learning.supervisor import Supervisor
 from annotator.project import Project
-from annotator.work import accounts, exporting, projects, queue
+from annotator.work import accounts, exporting, imports, projects, queue
 
 ADDRESS_FILE = "locks/address"
 
@@ -66,6 +66,7 @@ class Desk:
                 accounts.require_accounts(project)
             claim(project, stack)
             (project.folder / ADDRESS_FILE).write_text(self.url, "utf-8")
+            imports.wait_until_whole(project)
             queue.release_all(project)
             projects.remember(project.folder)
             self.close()
@@ -75,30 +76,26 @@ class Desk:
     def close(self) -> None:
         self._open.close()
 
-    def export(self, format: str, *, everything: bool) -> Download:
-        project = self.project
+    def export(self, format: str, **options: Any) -> Download:
+        """The options are those of `exporting.Choice`."""
+        project, format = self.project, formats.format_name(format)
         path = self._new_download(project.folder.name + formats.SUFFIXES[format])
-        written = exporting.export(project, path, format=format, everything=everything)
-        return self._offer(path, str(written).splitlines())
+        if options.get("with_model") or format == "spacy":  # spaCy imports torch too
+            arguments = [f"--format={format}", *_arguments(exporting.Choice(**options))]
+            first, *notes = _run("export", *arguments, project.folder, path).splitlines()
+            notes.insert(0, first.rpartition(": ")[2])
+        else:
+            notes = str(exporting.export(project, path, format=format, **options)).splitlines()
+        if not path.exists():
+            path = _zipped(path.parent, path.with_suffix(".zip"), ZIP_DEFLATED)
+        return self._offer(path, notes)
 
     def export_model(self) -> Download:
         project = self.project
         folder = self._new_download(f"{project.folder.name}-model")
-        # In a process of its own, since it needs torch.
-        command = [sys.executable, "-P", "-m", "annotator", "export-model"]
-        command += [str(project.folder), str(folder)]
-        root = Path(annotator.__file__).parent.parent
-        environment = os.environ | {"PYTHONPATH": str(root), "PYTHONIOENCODING": "utf-8"}
-        done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
-        if done.returncode:
-            cause = done.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
-            raise UserError(cause or "The export was stopped before it finished.")
-        archive = folder.with_name(f"{folder.name}.zip")
+        _run("export-model", project.folder, folder)
         # Weights hardly compress, and trying takes half a minute.
-        with ZipFile(archive, "w") as stored:
-            for path in sorted(folder.rglob("*")):
-                stored.write(path, path.relative_to(folder.parent))
-        shutil.rmtree(folder)
+        archive = _zipped(folder.parent, folder.with_name(f"{folder.name}.zip"), ZIP_STORED)
         return self._offer(archive, ["Its README.md shows how to use it."])
 
     def _new_download(self, name: str) -> Path:
@@ -108,3 +105,39 @@ class Desk:
 
     def _offer(self, path: Path, notes: list[str]) -> Download:
         return Download(path.name, f"/downloads/{path.parent.name}/{quote(path.name)}", notes)
+
+
+def _run(*arguments: str | Path) -> str:
+    """A command's output. What needs torch runs in a process of its own."""
+    command = [sys.executable, "-P", "-m", "annotator", *map(str, arguments)]
+    root = Path(annotator.__file__).parent.parent
+    environment = os.environ | {"PYTHONPATH": str(root), "PYTHONIOENCODING": "utf-8"}
+    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
+        raise UserError(cause or "The export was stopped before it finished.")
+    return done.stdout
+
+
+def _arguments(choice: exporting.Choice) -> list[str]:
+    flags = {
+        "--documents": choice.by_document,
+        "--with-entities": choice.with_entities,
+        "--with-model": choice.with_model,
+        f"--annotator={choice.annotator}": choice.annotator,
+        f"--split={choice.split}": choice.split,
+        f"--seed={choice.seed}": True,
+        f"--state={','.join(choice.wanted_states())}": True,
+        **{f"--label={label}": True for label in choice.labels},
+    }
+    return [flag for flag, wanted in flags.items() if wanted]
+
+
+def _zipped(folder: Path, archive: Path, compression: int) -> Path:
+    """Packs the folder's files, which it removes, into an archive in the same folder."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    with ZipFile(archive, "w", compression) as packed:
+        for path in files:
+            packed.write(path, path.relative_to(folder))
+            path.unlink()
+    return archive

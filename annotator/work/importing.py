@@ -1,200 +1,210 @@
 """Files into a project: all of them or none, in writes too short for an annotator to notice."""
 
-import hashlib
-import heapq
-import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Literal
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import count
 
-from sqlalchemy import select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import select
 
-from annotator import formats
 from annotator.errors import UserError
 from annotator.project import Project, check_labels
 from annotator.text.language import guess_language
-from annotator.text.values import Document
-from db import corpus, schema, training
-from db.loading import Loader, NewDocument, NewSentence, discard_unfinished
+from annotator.text.values import Document, Guess, Sentence
+from annotator.work import control
+from annotator.work.imports import exclusively
+from annotator.work.matching import fitted
+from annotator.work.sources import Mode, Source, Summary, file_source, file_sources, text_source
+from db import corpus, schema
+from db.loading import Loader, NewDocument, NewSentence
 
-Mode = Literal["labels", "text", "control"]
-CONTROL_ONE_IN = 10
-MOST_CONTROL = 300
-BATCH_SENTENCES = 1000
+__all__ = ["Mode", "Source", "Summary", "exclusively", "file_source", "file_sources"]
+__all__ += ["import_sources", "preview", "text_source"]
 
-
-@dataclass(frozen=True)
-class Source:
-    name: str
-    digest: str
-    documents: Iterable[Document]
-    mode: Mode = "labels"
-
-
-@dataclass
-class Summary:
-    name: str
-    already_there: bool = False
-    sentences: int = 0
-    finished: int = 0
-    entities: Counter[str] = field(default_factory=Counter)
-    learnt: int = 0  # sentences of a control file that came too late to be control ones
-
-    def __str__(self) -> str:
-        if self.already_there:
-            return f"{self.name}: already imported, so nothing was added."
-        line = f"{self.name}: {self.sentences:,} sentences, {self.finished:,} of them finished."
-        if self.learnt:
-            line += f" The model has already learnt {self.learnt:,}, so they will not score it."
-        counts = ", ".join(f"{name} {count:,}" for name, count in self.entities.most_common())
-        return f"{line} {self.entities.total():,} entities: {counts}." if counts else line
-
-
-def file_source(
-    path: Path,
-    mode: Mode = "labels",
-    *,
-    format: str | None = None,
-    encoding: str | None = None,
-    progress: Callable[[int], None] | None = None,
-) -> Source:
-    if format is None or not path.is_file():
-        format = formats.detect(path, encoding)
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    documents = formats.read(path, format=format, encoding=encoding, progress=progress)
-    return Source(path.name, f"{digest} {format} {encoding or ''}", documents, mode)
-
-
-def text_source(name: str, text: str, mode: Mode = "labels") -> Source:
-    """Pasted text, which is read just as a file would be."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / name
-        path.write_bytes(text.encode(errors="surrogatepass"))
-        source = file_source(path, mode, encoding="utf-8")
-        return replace(source, documents=list(source.documents))
-
-
-@contextmanager
-def exclusively(project: Project) -> Iterator[None]:
-    """Wait for any other import, and leave nothing half done before or after."""
-    with project.lock("import"):
-        discard_unfinished(project.db)
-        try:
-            yield
-        finally:
-            discard_unfinished(project.db)
+BATCH_SENTENCES = 2000
+MOST_AUTHORS = 1000
 
 
 def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]:
     with exclusively(project):
-        run = _Run(project)
+        run = _Run(project, writes=True)
         summaries = [run.add(source) for source in sources]
         run.finish()
     return summaries
 
 
+def preview(project: Project, sources: Sequence[Source]) -> list[Summary]:
+    """What importing would report, or its refusal. Nothing is written."""
+    run = _Run(project, writes=False)
+    return [run.add(source) for source in sources]
+
+
 class _Run:
-    def __init__(self, project: Project) -> None:
-        self.db = project.db
+    def __init__(self, project: Project, *, writes: bool) -> None:
+        self.db, self.writes = project.db, writes
         with self.db.read() as session:
-            self.label_ids = {name: id for id, name in corpus.label_names(session).items()}
-            self.label_set_version = corpus.settings(session).label_set_version
-        self.loader = Loader(self.label_set_version + 1)
-        self.drawn: list[tuple[int, int]] = []  # digest and id of the candidates for control
-        self.given_control: set[int] = set()
+            self.names = corpus.label_names(session)
+            self.label_set_version = corpus.settings(session).label_set_version + 1
+            self.user_ids = dict(session.execute(select(schema.User.name, schema.User.id)).all())
+            earlier = select(schema.Import.digest, schema.Import.mode).where(corpus.IN_FORCE)
+            self.earlier = {(digest, mode) for digest, mode in session.execute(earlier)}
+        self.label_ids = self.names.ids()
+        self.retired = {name for name, id in self.label_ids.items() if not self.names.meaning(id)}
+        self.in_use = list(self.names.values())
+        self.rows: list[schema.Import] = []
         self.sample: list[str] = []
+        self._unwritten_ids = count(-1, -1)
+
+    def _new(self, row: schema.Import | schema.Label | schema.User) -> int:
+        if not self.writes:
+            return next(self._unwritten_ids)
+        with self.db.write() as session:
+            session.add(row)
+            if isinstance(row, schema.User):
+                session.flush()
+                its_import = session.get_one(schema.Import, self.import_id)
+                its_import.new_users = [*its_import.new_users, row.id]
+        return row.id
 
     def add(self, source: Source) -> Summary:
-        summary = Summary(source.name)
-        with self.db.write() as session:
-            same = select(schema.Import).where(schema.Import.digest == source.digest)
-            earlier = session.scalars(same.order_by(schema.Import.id)).all()
-            if any(source.mode in (row.mode, "text") for row in earlier):
-                return replace(summary, already_there=True)
-            row = schema.Import(name=source.name, digest=source.digest, mode=source.mode)
-            self.loader.begin(session, row, same_text_as=earlier[0].id if earlier else None)
+        summary = self.summary = Summary(source.name, source.report)
+        modes = {mode for digest, mode in self.earlier if digest == source.digest}
+        if modes and source.mode in (*modes, "text"):
+            return replace(summary, already_there=True)
+        self.earlier.add((source.digest, source.mode))
+        row = schema.Import(name=source.name, digest=source.digest, mode=source.mode)
+        self.import_id = self._new(row)
+        self.turns: Counter[int] = Counter()
+        self.twins: set[int] = set()
+        with self.db.read() as session:
+            is_control = source.mode == "control"
+            loader = Loader(session, self.import_id, self.label_set_version, control=is_control)
+        learnt: set[int] = set()
+        notes = source.report.notes
         for documents in _batches(source.documents):
-            batch = [self._convert(document, source, row.id, summary) for document in documents]
-            with self.db.write() as session:
-                stored = self.loader.add(session, batch)
-                if source.mode == "control":
-                    learnt = _learnt(session, stored.sentence_ids)
-                    self.given_control |= {*stored.sentence_ids} - learnt
-                    summary.learnt += len(learnt)
-            chosen = (pair for pair in stored.new if pair[0] % CONTROL_ONE_IN == 0)
-            self.drawn = heapq.nsmallest(MOST_CONTROL, [*self.drawn, *chosen])
-        if source.mode == "control" and not summary.finished:
+            with self.db.read() as session:
+                fitting = fitted(session, documents, loader.first_sentence, source.report)
+            converted = [self._convert(document, source.mode) for document in fitting]
+            with self.db.read() as session:
+                batch = loader.plan(session, converted)
+                if is_control:
+                    learnt |= corpus.among(session, batch.known, control.learnt(session))
+            notes["Sentences already in the project, not added again"] += batch.attached
+            if self.writes:
+                with self.db.write() as session:
+                    loader.store(session, batch)
+        if is_control and not summary.finished:
             raise UserError(f"{source.name} has no labels, so the model cannot be scored on it.")
+        if source.mode == "suggestions" and not summary.suggested:
+            raise UserError(f"{source.name} has no labels to show as suggestions.")
+        summary.learnt = len(learnt)
+        for name, number in (summary.entities + summary.suggested).items():
+            if name in self.retired:
+                notes["Entities with a retired label, hidden until it is restored"] += number
+        row.summary, row.pending = str(summary), loader.shares
+        self.rows.append(row)
         return summary
 
-    def _convert(
-        self, document: Document, source: Source, import_id: int, summary: Summary
-    ) -> NewDocument:
+    def _convert(self, document: Document, mode: Mode) -> NewDocument:
+        summary = self.summary
+        twin = self._twin(document)
+        is_first = twin not in self.twins
+        if twin is not None:
+            self.twins.add(twin)
+        summary.documents += is_first
         sentences = []
         for sentence in document.sentences:
-            if source.mode == "text":
-                sentence = replace(sentence, spans=(), unsure=(), status="untouched")
-            for span in sentence.spans:
-                summary.entities[span.label] += 1
-                if span.label not in self.label_ids:
-                    self._add_label(span.label, source, import_id)
-            spans = [[start, end, self.label_ids[label]] for start, end, label in sentence.spans]
-            text, start, status = sentence.text, sentence.start, sentence.status
+            if mode != "labels":
+                sentence = _as(mode, sentence)
+            text, status, guesses = sentence.text, sentence.status, sentence.predicted
+            spans = [(s[0], s[1], self._label(s[2], summary.entities)) for s in sentence.spans]
+            predicted = None
+            if guesses is not None:
+                predicted = [(g[0], g[1], self._label(g[2], summary.suggested)) for g in guesses]
+            user_id = schema.LOCAL_USER
+            if sentence.author and status != "untouched":
+                user_id = self._author(sentence.author)
+            # What a dispute leaves standing is all that a file holds of it.
+            status = "partial" if status == "disputed" else status
+            where = text, sentence.start, sentence.tokens
             sentences.append(
-                NewSentence(text, start, sentence.tokens, status, spans, sentence.unsure or None)
+                NewSentence(*where, status, spans, sentence.unsure, predicted, user_id)
             )
-            summary.sentences += 1
-            summary.finished += status == "finished"
+            summary.sentences += is_first
+            if status == "finished":
+                summary.finished += twin is None or self._first_finish(twin, sentence.start)
+            if is_first and summary.sentences < BATCH_SENTENCES:
+                summary.sample(sentence)
             if len(self.sample) < 300:
                 self.sample.append(text[:200])
-        return NewDocument(document.text, document.meta or None, sentences)
+        return NewDocument(document.text, document.meta, sentences, twin)
 
-    def _add_label(self, name: str, source: Source, import_id: int) -> None:
-        try:
-            check_labels([*self.label_ids, name])
-        except UserError as error:
-            raise UserError(f"{source.name}: {error}") from None
-        version = self.loader.label_set_version
-        label = schema.Label(name=name, label_set_version=version, import_id=import_id)
-        with self.db.write() as session:
-            session.add(label)
-        self.label_ids[name] = label.id
+    def _twin(self, document: Document) -> int | None:
+        """Equal for the copies of a document that a file has, one for each of its authors."""
+        author = document.sentences[0].author
+        if author is None:
+            return None
+        content = hash((document.text, repr(document.meta)))
+        self.turns[theirs := hash((content, author))] += 1
+        return hash((content, self.turns[theirs]))
+
+    def _first_finish(self, twin: int, start: int) -> bool:
+        key = hash((twin, start))
+        is_first = key not in self.twins
+        self.twins.add(key)
+        return is_first
+
+    def _label(self, name: str, tally: Counter[str]) -> int:
+        tally[name] += 1
+        if name not in self.label_ids:
+            self.in_use.append(name)
+            try:
+                check_labels(self.in_use)
+            except UserError as error:
+                raise UserError(f"{self.summary.name}: {error}") from None
+            version = self.label_set_version
+            label = schema.Label(name=name, label_set_version=version, import_id=self.import_id)
+            self.label_ids[name] = self._new(label)
+            self.summary.new_labels.append(name)
+        return self.label_ids[name]
+
+    def _author(self, name: str) -> int:
+        authors = self.summary.authors
+        authors[name] += 1
+        if name not in self.user_ids:
+            if len(authors) > MOST_AUTHORS:
+                raise UserError(f"{self.summary.name} names more than {MOST_AUTHORS:,} authors.")
+            self.user_ids[name] = self._new(schema.User(name=name))
+        return self.user_ids[name]
 
     def finish(self) -> None:
+        if not self.rows:
+            return
+        if all(row.mode != "control" for row in self.rows):
+            control.draw(self.db, [row.id for row in self.rows])
         with self.db.write() as session:
-            self._mark_control(session)
-            self.loader.finish(session)
+            for row in self.rows:
+                stored = session.get_one(schema.Import, row.id)
+                stored.summary, stored.pending, stored.done = row.summary, row.pending, True
+            control.follow_files(session)
             settings = corpus.settings(session)
-            settings.label_set_version = self.loader.label_set_version
+            settings.label_set_version = self.label_set_version
             if settings.language is None and self.sample:
                 settings.language = guess_language("\n".join(self.sample))
             corpus.mark_changed(session)
 
-    def _mark_control(self, session: Session) -> None:
-        sentence = schema.Sentence
-        settings = corpus.settings(session)
-        if self.given_control:
-            # The lead's own file replaces the drawn sentences, which are free to train again.
-            if settings.draw_control:
-                session.execute(update(sentence).where(sentence.control).values(control=False))
-            settings.draw_control = False
-            ids = list(self.given_control)
-        else:
-            room = MOST_CONTROL - corpus.labelled(session, corpus.CONTROL).sentences
-            ids = [id for _, id in self.drawn[:room]] if settings.draw_control else []
-        if ids:
-            session.execute(update(sentence), [{"id": id, "control": True} for id in ids])
 
-
-def _learnt(session: Session, ids: Sequence[int]) -> set[int]:
-    if training.current_version(session) is None and training.last_job(session) is None:
-        return set()
-    return corpus.among(session, ids, corpus.TRAINING)
+def _as(mode: Mode, sentence: Sentence) -> Sentence:
+    if mode == "control":
+        return replace(sentence, predicted=None) if sentence.predicted is not None else sentence
+    predicted = None
+    if mode == "suggestions":
+        predicted = sentence.predicted
+        if predicted is None and (sentence.spans or sentence.status == "finished"):
+            predicted = tuple(Guess(*span) for span in sentence.spans)
+        elif predicted is not None and sentence.status != "finished":
+            predicted = (*(Guess(*span) for span in sentence.spans), *predicted)
+    return Sentence(sentence.text, sentence.start, sentence.tokens, predicted=predicted)
 
 
 def _batches(documents: Iterable[Document]) -> Iterator[list[Document]]:

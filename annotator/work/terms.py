@@ -8,7 +8,6 @@ from sqlalchemy.orm import Session
 
 from annotator import formats
 from annotator.errors import UserError
-from annotator.formats import decoding
 from annotator.project import Project
 from annotator.text.spans import outermost
 from annotator.text.values import Token
@@ -45,8 +44,7 @@ def set_terms(project: Project, label: str, lines: Iterable[str]) -> int:
 
 
 def read_terms(path: Path, encoding: str | None = None) -> Iterator[str]:
-    with formats._reading(path):
-        yield from decoding.read_lines(path, decoding.choose_encoding(path, encoding))
+    return formats.read_lines(path, encoding)
 
 
 def terms_of(project: Project, label: str, limit: int) -> Sequence[str]:

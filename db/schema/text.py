@@ -19,6 +19,7 @@ class Import(Base):
     mode: Mapped[str]
     sentences: Mapped[int] = mapped_column(default=0)  # those that were new to the project
     summary: Mapped[str] = mapped_column(default="")
+    new_users: Mapped[list[int]] = mapped_column(default=list)  # they go again if it fails
     done: Mapped[bool] = mapped_column(default=False)
     withdrawn: Mapped[bool] = mapped_column(default=False)
     # Set while the sentences that it shares with other imports are yet to be brought up to date.

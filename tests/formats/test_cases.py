@@ -8,20 +8,12 @@ from annotator.errors import UserError
 
 CASES = Path(__file__).parents[1] / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text(encoding="utf-8"))
-# Formats with no reader must be refused by name.
-UNSUPPORTED = {
-    "doccano-utf16-offsets.jsonl": "doccano",
-    "doccano-code-point-offsets.jsonl": "doccano",
-    "edge-whitespace.jsonl": "doccano",
-    "brat-crlf.ann": "brat",
-    "semicolons-title-row.csv": "CSV",
-}
 
 
 @pytest.mark.parametrize("name", EXPECTED)
 def test_case(name):
     expected = EXPECTED[name]
-    if words := UNSUPPORTED.get(name) or expected.get("refused"):
+    if words := expected.get("refused"):
         with pytest.raises(UserError, match=f"^{name}.*{words}"):
             list(formats.read(CASES / name))
         return

@@ -69,6 +69,11 @@ def test_marks_group_sentences_into_documents(mark, load):
     assert [sentence.start for sentence in first.sentences] == [0, 4]
 
 
+def test_numbered_tags_with_their_names(load):
+    [document] = load("Ana 1\nKim 2\nis 0\nin 0\nOslo 3\n", tag_names="O, B-PER, I-PER, B-LOC")
+    assert document.sentences[0].spans == (Span(0, 7, "PER"), Span(14, 18, "LOC"))
+
+
 def test_a_long_document_is_cut(load):
     documents = load("-DOCSTART- O\n" + f"{'a' * 999} O\n\n" * 250)
     assert [len(document.sentences) for document in documents] == [100, 100, 50]
@@ -114,7 +119,7 @@ def test_output_says_what_it_could_not_hold(tmp_path):
     spans = (Span(0, 12, "Big Firm"), Span(8, 12, "LOC"))
     sentences = (Sentence("Bank of Tarn", spans=spans, status="finished"), Sentence("Unread"))
     written = formats.write(tmp_path / "out.conll", [Document("", sentences)])
-    nested, spaces, unfinished = written.notes
+    unfinished, nested, spaces = written.notes
     assert "nested" in nested and "space" in spaces and "Unfinished" in unfinished
     assert written.sentences == 1
     assert (tmp_path / "out.conll").read_text().startswith("Bank\tB-Big_Firm\n")

@@ -14,6 +14,7 @@ CHINESE = "林曉梅在青川大學擔任教授，研究海洋生物。"
     ("text", "encoding"),
     [
         *((WESTERN, name) for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")),
+        ("Иван Петров приехал в Москву вчера вечером.", "cp1251"),
         *((CHINESE, name) for name in ("utf-8", "utf-32", "gb18030", "big5")),
     ],
 )
@@ -66,15 +67,10 @@ def test_prose_that_resembles_another_format_is_text(text, load):
         (b"", "empty"),
         (b"\xef\xbb\xbf \r\n\r\n", "empty"),
         (b"%PDF-1.7\n1 0 obj", "binary"),
-        (b"PK\x03\x04\x14\x00\x00\x00", "binary"),
+        (b"PK\x03\x04\x14\x00\x00\x00", "damaged"),
         (f"{CHINESE}\n".encode() * 5 + b"\xe6\x9e\n", "line 6: the text is not valid utf-8"),
-        ('[\n  {\n    "text": "Ana"\n  }\n]', "JSON array"),
-        ('{\n  "text": "Ana"\n}', "line 1: .*one whole record"),
-        ("T1\tPER 0 3\tAna", "brat"),
-        ('id,text\n1,"Hi, Ana"\n2,Bye', "CSV"),
-        ("Notes;\nID;Text\n1;Call Ana.", "CSV"),
-        ("1\tCall Ana now.\n2\tParcel lost.", "TSV"),
-        ("Ana 1\nis 0\nin 0\nOslo 5\n. 0\n", "numbers for tags"),
+        ("T1\tPER 0 3\tAna", "needs its text"),
+        ("Ana 1\nis 0\nin 0\nOslo 5\n. 0\n", "--tag-names"),
         ("<?xml version='1.0'?><doc/>", "XML"),
         pytest.param("Fine.\n\n" + "word " * 5000, "line 3: a sentence is longer", id="sentence"),
         pytest.param("Fine.\n" + "a" * 10_000_001, "line 2: the line is longer", id="line"),
@@ -92,5 +88,5 @@ def test_a_given_format_wins(load):
 def test_what_is_not_a_file(tmp_path):
     with pytest.raises(UserError, match=r"gone\.txt: there is no such file"):
         list(formats.read(tmp_path / "gone.txt"))
-    with pytest.raises(UserError, match="folder"):
-        formats.detect(tmp_path)
+    with pytest.raises(UserError, match="empty"):
+        list(formats.read(tmp_path))

@@ -9,11 +9,12 @@ from annotator import formats
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.text.values import Sentence, Span
-from annotator.work import projects, queue, retrains
+from annotator.work import imports, projects, queue, retrains
+from annotator.work.control import MOST_CONTROL
 from annotator.work.exporting import export
-from annotator.work.importing import MOST_CONTROL, file_source, import_sources, text_source
+from annotator.work.importing import file_source, import_sources, preview, text_source
 from annotator.work.status import status
-from db import corpus, schema
+from db import answers, corpus, schema
 from tests.conftest import add, answer, records
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -51,13 +52,15 @@ def test_export_gives_back_what_was_imported(project, name):
 def test_a_bad_file_changes_nothing(project, tmp_path):
     bad = tmp_path / "bad.jsonl"
     new_label = [Sentence("Blue", spans=(Span(0, 4, "COLOUR"),))]
-    bad.write_text(records([*new_label, *numbered(2500)]) + '{"text": "cut', "utf-8")
+    authored = records(new_label).replace('"spans"', '"annotator": "Ana", "spans"')
+    bad.write_text(authored + records(numbered(2500)) + '{"text": "cut', "utf-8")
     before = status(project)
     with pytest.raises(UserError, match=r"bad\.jsonl, line 2502"):
         import_sources(project, [file_source(CASES / "nested.jsonl"), file_source(bad)])
     assert status(project) == before
     with project.db.read() as session:
         tables = schema.Sentence, schema.Document, schema.Answer, schema.Import
+        assert session.scalar(select(func.count(schema.User.id))) == 1
         assert [session.scalar(select(func.count(t.id))) for t in tables] == [0] * 4
 
 
@@ -160,3 +163,138 @@ def test_learnt_sentences_cannot_become_control_ones(project):
 def test_a_control_file_needs_labels(project):
     with pytest.raises(UserError, match="has no labels"):
         import_sources(project, [text_source("notes", "Ana left Oslo.", "control")])
+
+
+def labels_of(project, **options):
+    return [[span["label"] for span in row["spans"]] for row in exported(project, **options)]
+
+
+def relabelled(sentences, label):
+    return [replace(sentence, spans=(Span(0, 4, label),)) for sentence in sentences]
+
+
+def add_text(project, text, mode="labels"):
+    return import_sources(project, [text_source("pasted", text, mode)])[0]
+
+
+def predictions(project):
+    query = select(schema.Prediction.spans).where(schema.Prediction.import_id.in_(corpus.DONE))
+    with project.db.read() as session:
+        return session.scalars(query.order_by(schema.Prediction.sentence_id)).all()
+
+
+def test_a_preview_says_what_the_import_will_and_writes_nothing(project):
+    add(project, numbered(3), "text")
+    before, text = status(project), records(relabelled(numbered(5), "PORT"))
+    [previewed] = preview(project, [text_source("pasted", text)])
+    assert status(project) == before
+    assert str(previewed) == str(add_text(project, text))
+    for words in ("5 sentences", "Format: JSON Lines", "utf-8", "New labels: PORT", "again: 3."):
+        assert words in str(previewed)
+
+
+@pytest.mark.parametrize(("every", "fewest", "most"), [(4, 200, 300), (0, 70, 130)])
+def test_the_lead_sets_the_share_of_control_sentences(project, every, fewest, most):
+    with project.db.write() as session:
+        corpus.settings(session).control_every = every
+    add(project, numbered(1000))
+    assert fewest < len(control_texts(project)) < most
+
+
+def test_suggestions_attach_and_are_never_answers(project):
+    add(project, numbered(1), "text")
+    nothing = Sentence("Rain fell")
+    add(project, [*relabelled(numbered(2), "PORT"), nothing, nothing], "suggestions")
+    state = status(project)
+    assert (state["sentences"], state["untouched"], state["labels"][-1]) == (4, 4, "PORT")
+    assert predictions(project) == [[[0, 4, 5]], [[0, 4, 5]], []]
+    assert labels_of(project, everything=True) == [[]] * 4
+    imports.withdraw(project, 2)
+    assert predictions(project) == []
+
+
+def test_a_corrected_copy_attaches_and_either_version_can_be_withdrawn(project):
+    add(project, [*numbered(3), *numbered(1)])
+    add(project, relabelled([*numbered(3), *numbered(1), *numbered(1, 9)], "ORG"))
+    add(project, relabelled(numbered(2), "PER"))
+    steps = [
+        (imports.withdraw, 2, "PER PER LOC LOC"),
+        (imports.restore, 2, "PER PER ORG ORG ORG"),
+        (imports.withdraw, 1, "PER PER ORG ORG ORG"),
+        (imports.withdraw, 3, "ORG ORG ORG ORG ORG"),
+        (imports.withdraw, 2, ""),
+        (imports.restore, 1, "LOC LOC LOC LOC"),
+    ]
+    for change, number, expected in steps:
+        change(project, number)
+        assert labels_of(project) == [[label] for label in expected.split()]
+        state = status(project)
+        assert state["sentences"] == len(expected.split())
+        assert state["distinct"] == len({row["text"] for row in exported(project)})
+
+
+def test_corpora_that_share_a_sentence_each_keep_theirs(project):
+    add(project, numbered(5))
+    add(project, relabelled(numbered(5, 4), "ORG"))
+    assert labels_of(project) == [["LOC"]] * 5 + [["ORG"]] * 5
+
+
+def test_labels_find_their_text_however_it_was_cut_or_spaced(project):
+    add_text(project, "Ana left Oslo. She didn't stay.\n")
+    add(project, [Sentence("Bo won. Twice.")], "text")
+    add_text(project, "Ana B-PER\nleft O\nOslo B-LOC\n. O\n")
+    add_text(project, '{"text": "Bo won. Twice.", "label": [[0, 2, "PER"]]}')
+    assert status(project)["sentences"] == 3
+    assert [row["text"] for row in exported(project)] == ["Ana left Oslo.", "Bo won. Twice."]
+    assert labels_of(project) == [["PER", "LOC"], ["PER"]]
+
+
+def test_authors_are_kept_and_their_copies_of_a_text_count_once(project):
+    def record(text, author, label):
+        return json.dumps({"text": text, "spans": [[0, 4, label]], "annotator": author})
+
+    given = [("Oslo won", "Ana", "LOC"), ("Faro won", "Ana", "LOC")]
+    given += [("Oslo won", "Bo", "ORG"), ("Faro won", "Bo", "LOC")]
+    summary = add_text(project, "\n".join(record(*row) for row in given))
+    assert (summary.sentences, summary.finished, status(project)["sentences"]) == (2, 2, 2)
+    written = export(project, project.folder / "out.jsonl")
+    assert written.sentences == 1 and "disagree: 1." in written.notes[0]
+    assert labels_of(project, annotator="Bo") == [["ORG"], ["LOC"]]
+    assert {row["annotator"] for row in exported(project, annotator="Ana")} == {"Ana"}
+
+
+def test_withdrawing_hides_an_import_and_restoring_brings_back_the_work(project):
+    add(project, numbered(3), "text")
+    answer(project, 1, [(0, 4, "PER")])
+    imports.withdraw(project, 1)
+    assert (status(project)["sentences"], exported(project)) == (0, [])
+    assert queue.next_sentences(project, schema.LOCAL_USER, 5)["sentences"] == []
+    with pytest.raises(UserError, match="already withdrawn"):
+        imports.withdraw(project, 1)
+    imports.restore(project, 1)
+    assert (status(project)["sentences"], labels_of(project)) == (3, [["PER"]])
+
+
+def test_a_file_wrongly_taken_for_control_can_be_brought_in_again(project):
+    add(project, numbered(200), "control")
+    imports.withdraw(project, 1)
+    add(project, numbered(200))
+    assert 8 < len(control_texts(project)) < 35
+    assert len(exported(project)) == 200
+
+
+def test_attaching_is_done_in_short_writes_and_survives_a_crash(project, monkeypatch):
+    add(project, numbered(1200), "text")
+    refresh, sizes = answers.refresh, []
+
+    def dies_in_the_second_write(session, ids):
+        sizes.append(len(ids))
+        if len(sizes) == 2:
+            raise KeyboardInterrupt
+        refresh(session, ids)
+
+    monkeypatch.setattr(answers, "refresh", dies_in_the_second_write)
+    with pytest.raises(KeyboardInterrupt):
+        add(project, numbered(1200))
+    assert len(exported(project)) == 1200
+    assert max(sizes) <= 500

@@ -1,23 +1,27 @@
 """Routes that take data out."""
 
 from fastapi import APIRouter
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from annotator import formats
-from annotator.errors import UserError
 from annotator.web.api.common import Open, TheDesk
 from annotator.web.desk import Download
 
 router = APIRouter(prefix="/projects/{project_id}")
 
 
-class Export(BaseModel):
+class Export(BaseModel, extra="forbid"):
     format: str = "jsonl"
-    all: bool = False
+    everything: bool = Field(default=False, alias="all")
+    states: list[str] = []
+    by_document: bool = Field(default=False, alias="documents")
+    annotator: str | None = None
+    labels: list[str] = []
+    with_entities: bool = False
+    with_model: bool = False
+    split: str | None = None
+    seed: int = 0
 
 
 @router.post("/exports")
 def export(_: Open, desk: TheDesk, wanted: Export) -> Download:
-    if wanted.format not in formats.FORMATS:
-        raise UserError(f"The format must be one of {', '.join(formats.FORMATS)}.")
-    return desk.export(wanted.format, everything=wanted.all)
+    return desk.export(**wanted.model_dump())

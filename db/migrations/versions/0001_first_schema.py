@@ -32,6 +32,7 @@ def upgrade() -> None:
         sa.Column("mode", sa.String(), nullable=False),
         sa.Column("sentences", sa.Integer(), nullable=False),
         sa.Column("summary", sa.String(), nullable=False),
+        sa.Column("new_users", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("done", sa.Boolean(), nullable=False),
         sa.Column("withdrawn", sa.Boolean(), nullable=False),
         sa.Column("pending", sa.Boolean(), nullable=False),

@@ -1,0 +1,69 @@
+"""Chooses the control sentences, which score the model and never train it."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, exists, false, func, select, update
+from sqlalchemy.orm import Session
+
+from db import corpus, training
+from db.database import Database
+from db.loading import among
+from db.schema import Document, Import, Occurrence, Sentence
+
+MOST_CONTROL = 300
+USUAL_ONE_IN = 10
+
+
+def learnt(session: Session) -> ColumnElement[bool]:
+    """True of the sentences that a model may have seen."""
+    if training.current_version(session) is None and training.last_job(session) is None:
+        return false()
+    return corpus.TRAINING
+
+
+def draw(db: Database, import_ids: Collection[int]) -> None:
+    """Fill the places that are left from these imports' sentences, by a hash of their text."""
+    theirs = Sentence.import_id.in_(import_ids)
+    with db.read() as session:
+        settings = corpus.settings(session)
+        taken = select(func.count()).where(Sentence.control, corpus.VISIBLE | theirs)
+        room = MOST_CONTROL - session.execute(taken).scalar_one()
+        if not settings.draw_control or room <= 0:
+            return
+        lucky = Sentence.digest % (settings.control_every or USUAL_ONE_IN) == 0
+        free = Sentence.control.is_not(True), Sentence.status != "retired", ~learnt(session)
+        query = select(Sentence.id).where(theirs, lucky, *free).order_by(Sentence.digest + 0)
+        ids = session.scalars(query.limit(room)).all()
+    with db.write() as session:
+        _mark(session, True, among(Sentence.id, ids), ~learnt(session))
+
+
+def _in_file(*which: Any) -> ColumnElement[bool]:
+    files = select(Import.id).where(Import.mode == "control", *which)
+    here = Occurrence.sentence_id == Sentence.id, Document.id == Occurrence.document_id
+    return exists().where(*here, (Document.import_id + 0).in_(files))
+
+
+def follow_files(session: Session) -> None:
+    """The lead's own files replace the drawn sentences, which are then free to train."""
+    settings = corpus.settings(session)
+    given = session.scalar(select(exists().where(Import.mode == "control", corpus.IN_FORCE)))
+    if given and settings.draw_control:
+        _mark(session, False, Sentence.control, corpus.VISIBLE, ~_in_file(corpus.IN_FORCE))
+    settings.draw_control = not given
+
+
+def refresh(session: Session, ids: Sequence[int]) -> None:
+    """Bring these sentences, which several files share, in line with the control files."""
+    if session.scalar(select(exists().where(Import.mode == "control"))):
+        given = corpus.among(session, ids, _in_file(corpus.IN_FORCE))
+        fresh = given - corpus.among(session, ids, learnt(session))
+        dropped = corpus.among(session, ids, _in_file(Import.withdrawn)) - given
+        _mark(session, True, among(Sentence.id, fresh))
+        _mark(session, False, among(Sentence.id, dropped))
+
+
+def _mark(session: Session, control: bool, *which: Any) -> None:
+    marking = update(Sentence).where(*which).values(control=control)
+    session.execute(marking.execution_options(synchronize_session=False))

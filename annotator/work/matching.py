@@ -1,0 +1,59 @@
+"""Cuts and spaces a file's text as the pool already has it, so that its labels can attach."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from sqlalchemy.orm import Session
+
+from annotator.formats import Report
+from annotator.formats.common import SENTENCE_LIMIT
+from annotator.text.documents import flatten, respaced, stacked
+from annotator.text.values import Document, Sentence
+from db.loading import digest_of, pooled
+
+_FROM_TOKENS = {"columns", "bioes", "bmes", "huggingface"}
+
+
+def fitted(
+    session: Session, documents: Sequence[Document], before_id: int, report: Report
+) -> Sequence[Document]:
+    """Only sentences with an id below `before_id` count as the pool's."""
+    if before_id == 1:
+        return documents
+    if report.formats and report.formats.keys() <= _FROM_TOKENS:
+        return _respaced(session, documents, before_id, report)
+    # What left as one sentence comes back as one, though the splitter would cut it.
+    cut = {d.text for d in documents if len(d.sentences) > 1 and len(d.text) <= SENTENCE_LIMIT}
+    known = {row.text for row in pooled(session, map(digest_of, cut)) if row.id < before_id}
+    return [
+        replace(d, sentences=(flatten(d),)) if d.text in known and _is_uniform(d) else d
+        for d in documents
+    ]
+
+
+def _is_uniform(document: Document) -> bool:
+    return len({(sentence.status, sentence.author) for sentence in document.sentences}) == 1
+
+
+def _respaced(
+    session: Session, documents: Sequence[Document], before_id: int, report: Report
+) -> list[Document]:
+    """A file of tokens does not say how they were spaced, but raw text in the pool does."""
+    digests = {s.text: digest_of(s.text) for document in documents for s in document.sentences}
+    rows = [row for row in pooled(session, digests.values()) if row.id < before_id]
+    exact, raw = {row.text for row in rows}, {row.digest: row.text for row in rows if row.raw}
+
+    def fit(sentence: Sentence) -> Sentence:
+        text = raw.get(digests[sentence.text])
+        if text is None or sentence.text in exact:
+            return sentence
+        if "".join(text.split()) != "".join(sentence.text.split()):
+            return sentence
+        report.notes["Sentences spaced as the project already has them"] += 1
+        return respaced(sentence, text)
+
+    changed = [tuple(map(fit, document.sentences)) for document in documents]
+    return [
+        document if sentences == document.sentences else stacked(sentences, document.meta)
+        for document, sentences in zip(documents, changed, strict=True)
+    ]

@@ -1,0 +1,110 @@
+"""Sentences that occur more than once: whose they are, which places show, and with what labels."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from sqlalchemy import Row, bindparam, func, select, update
+from sqlalchemy.orm import Session
+
+from db.corpus import DONE
+from db.loading import among
+from db.schema import Answer, Document, Import, Occurrence, Sentence
+
+BATCH_PLACES = 1000
+
+
+def shared(session: Session, import_id: int) -> list[list[int]]:
+    """The import's sentences that have another occurrence too, in batches."""
+    its = select(Occurrence.sentence_id).join(Document).where(Document.import_id == import_id)
+    query = (
+        select(Occurrence.sentence_id, func.count())
+        .where(Occurrence.sentence_id.in_(its))
+        .group_by(Occurrence.sentence_id)
+        .having(func.count() > 1)
+    )
+    batches: list[list[int]] = []
+    size = BATCH_PLACES
+    for id, places in session.connection().execute(query):
+        if size >= BATCH_PLACES:
+            batches.append([])
+            size = 0
+        batches[-1].append(id)
+        size += places
+    return batches
+
+
+def _places(session: Session, ids: Sequence[int]) -> Sequence[Row]:
+    query = (
+        select(Occurrence.__table__, Document.import_id)
+        .join(Document)
+        .where(among(Occurrence.sentence_id, ids))
+    )
+    return session.connection().execute(query.order_by(Occurrence.id)).all()
+
+
+def in_force(session: Session) -> set[int]:
+    return set(session.scalars(select(Import.id).where(Import.id.in_(DONE))))
+
+
+def rehome(session: Session, ids: Sequence[int], homes: set[int]) -> int:
+    """Give each sentence whose import is not among `homes` to one that is and that has it."""
+    query = select(Sentence.id, Sentence.import_id).where(among(Sentence.id, ids))
+    homeless = {id: home for id, home in session.connection().execute(query) if home not in homes}
+    if not homeless:
+        return 0
+    places = reversed(_places(session, list(homeless)))
+    moves = {place.sentence_id: place.import_id for place in places if place.import_id in homes}
+    if moves:
+        moving = update(Sentence).where(Sentence.id == bindparam("row"))
+        session.connection().execute(moving, [{"row": i, "import_id": h} for i, h in moves.items()])
+    growth = Counter(moves.values())
+    growth.subtract(homeless[id] for id in moves)
+    for id, change in growth.items():
+        its_import = update(Import).where(Import.id == id)
+        session.execute(its_import.values(sentences=Import.sentences + change))
+    return len(moves)
+
+
+def refresh_places(session: Session, sentence_ids: Sequence[int]) -> None:
+    """Of a place and its repeats the first in force is shown, with the newest file's labels.
+
+    Those hold there unless the answer in force for the sentence is a person's, or a dispute.
+    """
+    session.flush()
+    if changes := list(_changes(session, sentence_ids)):
+        places = update(Occurrence).where(Occurrence.id == bindparam("row"))
+        session.connection().execute(places, changes)
+        session.expire_all()
+
+
+def _changes(session: Session, ids: Sequence[int]) -> Iterator[dict[str, object]]:
+    connection, active = session.connection(), in_force(session)
+    overruled = (
+        select(Sentence.id)
+        .join(Answer, Answer.id == Sentence.answer_id)
+        .where(among(Sentence.id, ids), (Answer.import_id + 0).is_(None))
+    )
+    from_files = select(
+        Answer.sentence_id, Answer.document_id, Answer.start, Answer.status, Answer.id
+    ).where(
+        among(Answer.sentence_id, set(ids) - set(connection.scalars(overruled))),
+        (Answer.import_id + 0).in_(DONE),
+        Answer.status != "skipped",
+    )
+    given = {
+        (sentence_id, document_id, start): (status == "finished", id)
+        for sentence_id, document_id, start, status, id in connection.execute(
+            from_files.order_by(Answer.id)
+        )
+    }
+    groups = defaultdict(list)
+    for place in _places(session, ids):
+        if place.import_id in active:
+            groups[place.sentence_id, place.original_id or place.id].append(place)
+    for group in groups.values():
+        labels = [given.get((p.sentence_id, p.document_id, p.start)) for p in group]
+        _, newest = max(filter(None, labels), default=(False, None))
+        for place in group:
+            hidden = place is not group[0]
+            if (place.hidden, place.answer_id) != (hidden, newest):
+                yield {"row": place.id, "hidden": hidden, "answer_id": newest}
