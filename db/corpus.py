@@ -24,6 +24,8 @@ TRAINING = and_(
     ~Sentence.control, Sentence.status.in_(["finished", "partial", "disputed"]), VISIBLE
 )
 FINISHED = and_(ANY_KIND, Sentence.status == "finished", VISIBLE)
+# Those for which a fix may be proposed.
+CHECKED = and_(~Sentence.control, Sentence.status == "finished", VISIBLE)
 SCORED = and_(Sentence.control, Sentence.status == "finished", VISIBLE)
 POOL = and_(~Sentence.control, Sentence.status == "untouched", VISIBLE)
 

@@ -14,6 +14,7 @@ from annotator.text.values import Sentence, Span
 from db import corpus, schema
 from db.labels import Names, every_label
 from models import scheme
+from models.learner import mixed
 from models.targets import Example
 
 
@@ -76,11 +77,12 @@ class LabelSet:
 def recent_examples(session: Session, labels: LabelSet, count: int) -> list[Example]:
     """The newest answers, mixed with a steady sample of all, for a quick fit."""
     newest = corpus.answered(session, corpus.TRAINING, schema.Sentence.answer_id.desc(), count)
-    rows = newest
+    steady = newest
     if len(newest) == count:
-        sample = corpus.answered(session, corpus.TRAINING, schema.Sentence.digest, count)
-        rows = [row for pair in zip(newest, sample, strict=True) for row in pair]
-    return [labels.example(row) for row in {row.answer_id: row for row in rows}.values()]
+        steady = corpus.answered(session, corpus.TRAINING, schema.Sentence.digest, count)
+    rows = {row.answer_id: row for row in (*newest, *steady)}
+    order = mixed([row.answer_id for row in newest], [row.answer_id for row in steady])
+    return [labels.example(rows[id]) for id in order]
 
 
 def all_documents(session: Session, labels: LabelSet) -> list[list[Example]]:

@@ -13,14 +13,19 @@ from annotator.web import api, entrance
 from annotator.web.desk import Desk
 from annotator.web.guard import Guard
 from annotator.web.language import Languages, Pages
-from annotator.web.pages import data, projects, training
+from annotator.web.pages import data, head_start, projects, training
 from annotator.web.widgets import STATIC, scripted
 from annotator.work.credentials import Doorkeeper
 
 LARGEST_UPLOAD = "1gb"
 # Gradio's own fonts would be fetched from the web.
 FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "sans-serif"]
-LEADS_TABS = [("Training", training), ("Data", data), ("Projects", projects)]
+LEADS_TABS = [
+    ("Training", training),
+    ("Head start", head_start),
+    ("Data", data),
+    ("Projects", projects),
+]
 
 
 def build_app(desk: Desk) -> FastAPI:

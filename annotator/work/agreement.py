@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import combinations
+from typing import Any
 
-import krippendorff
-import numpy as np
 from sqlalchemy.orm import Session
 
 from annotator.work import tallies
@@ -28,19 +28,24 @@ class Agreement:
     @property
     def alpha(self) -> float | None:
         """None where everything has one value, since chance would then explain it all."""
-        values = sorted({value for unit in self.units for value in unit})
-        if len(values) < 2:
-            return None
-        # Unanimous tokens of one value add the same coincidences as one unit with all their votes.
-        unanimous = np.zeros((len(values), len(values)), dtype=np.int64)
-        split: list[list[int]] = []
+        votes: Counter[int] = Counter()
         for unit, times in self.units.items():
-            if len(set(unit)) == 1:
-                unanimous[(values.index(unit[0]),) * 2] += len(unit) * times
-            else:
-                split += [[unit.count(value) for value in values]] * times
-        counts = np.vstack([unanimous, *([split] if split else [])])
-        return float(krippendorff.alpha(value_counts=counts, level_of_measurement="nominal"))
+            for value in unit:
+                votes[value] += times
+        if len(votes) < 2:
+            return None
+        # NLTK's own `alpha` is this sum, but takes a record for every vote on every token.
+        disagreement = load_library().Disagreement
+        observed = sum(disagreement(Counter(u)) * len(u) * n for u, n in self.units.items())
+        return 1 - observed / votes.total() / disagreement(votes)
+
+
+@cache
+def load_library() -> Any:
+    """It takes a second to import, which a project with one person need never wait for."""
+    from nltk.metrics.agreement import AnnotationTask
+
+    return AnnotationTask()
 
 
 @dataclass

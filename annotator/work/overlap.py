@@ -1,6 +1,6 @@
 """The share of sentences that several people label, so that their agreement can be measured."""
 
-from sqlalchemy import delete, select
+from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
@@ -26,6 +26,17 @@ def set_share(project: Project, share: float, people: int) -> None:
         waiting = Overlap.missing > 0 if share == 0 else Overlap.missing == Overlap.people
         free = Overlap.sentence_id.not_in(select(Lease.sentence_id))
         session.execute(delete(Overlap).where(waiting, free))
+
+
+def state(project: Project) -> dict[str, float]:
+    begun = Overlap.missing.between(1, Overlap.people - 1)
+    with project.db.read() as session:
+        settings = corpus.settings(session)
+        return {
+            "share": settings.overlap_share,
+            "people": settings.overlap_people,
+            "waiting": session.scalars(select(func.count()).where(begun)).one(),
+        }
 
 
 def choose(session: Session, sentence_id: int) -> bool:

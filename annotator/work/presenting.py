@@ -1,5 +1,6 @@
 """A sentence as the editor is given it: tokens ready cut, what is saved and what is suggested."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import select
@@ -52,6 +53,14 @@ def whole_tokens(text: str, stored: list[list[int]] | None) -> list[values.Token
     return tokens_of(values.Sentence(text, tokens=given))
 
 
+def spelt(text: str, tokens: Sequence[values.Token]) -> list[dict[str, Any]]:
+    """Tokens with their text and what follows each, so that a browser need not index a string."""
+    return [
+        {"text": text[start:end], "start": start, "end": end, "after": text[end:following]}
+        for (start, end), (following, _) in zip(tokens, [*tokens[1:], (None, 0)], strict=True)
+    ]
+
+
 def present(session: Session, sentence: Sentence, user_id: int, reason: str) -> dict[str, Any]:
     names, text = corpus.label_names(session), sentence.text
     in_force = session.get(Answer, sentence.answer_id) if sentence.answer_id else None
@@ -71,10 +80,7 @@ def present(session: Session, sentence: Sentence, user_id: int, reason: str) -> 
     reply: dict[str, Any] = {
         "id": sentence.id,
         "text": text,
-        "tokens": [
-            {"text": text[start:end], "start": start, "end": end, "after": text[end:following]}
-            for (start, end), (following, _) in zip(tokens, [*tokens[1:], (None, 0)], strict=True)
-        ],
+        "tokens": spelt(text, tokens),
         "control": sentence.control,
         "reason": REASONS["control" if sentence.control else reason],
         "context": places.neighbours(session, places.first(session, sentence.id), NEIGHBOURS),

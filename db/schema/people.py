@@ -5,7 +5,6 @@ import time
 from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
-from db.schema import teamwork  # noqa: F401
 from db.schema.base import Base
 
 # Whoever works before there are accounts. The first lead takes this row over.

@@ -61,6 +61,7 @@ class Suspect(Base):
 
     sentence_id: Mapped[int] = mapped_column(ForeignKey("sentences.id"), unique=True)
     answer_id: Mapped[int] = mapped_column(ForeignKey("answers.id"))
+    key: Mapped[str]  # of the dismissal that would hide it
     doubt: Mapped[float] = mapped_column(index=True)
     spans: Mapped[Rows]  # the proposed fix
 
@@ -71,3 +72,4 @@ class Dismissal(Base):
     __tablename__ = "dismissals"
 
     key: Mapped[str] = mapped_column(unique=True)
+    by: Mapped[str]  # the key of the lead's decision, by which it can be undone

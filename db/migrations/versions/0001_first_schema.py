@@ -21,6 +21,7 @@ def upgrade() -> None:
         "dismissals",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("key", sa.String(), nullable=False),
+        sa.Column("by", sa.String(), nullable=False),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_dismissals")),
         sa.UniqueConstraint("key", name=op.f("uq_dismissals_key")),
     )
@@ -400,6 +401,7 @@ def upgrade() -> None:
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("sentence_id", sa.Integer(), nullable=False),
         sa.Column("answer_id", sa.Integer(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
         sa.Column("doubt", sa.Double(), nullable=False),
         sa.Column("spans", sa.JSON(none_as_null=True), nullable=False),
         sa.ForeignKeyConstraint(["answer_id"], ["answers.id"], name=op.f("fk_suspects_answer_id")),
