@@ -1,6 +1,7 @@
 import os
 import socket
 import threading
+from contextlib import contextmanager
 
 import pytest
 import uvicorn
@@ -9,11 +10,12 @@ from playwright.sync_api import Error, expect, sync_playwright
 from annotator.web.app import build_app
 from annotator.web.desk import Desk
 from benchmarks.driving import launch_chromium
+from tests.web.editing import Bench
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=12_000)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser():
     with sync_playwright() as playwright:
         try:
@@ -25,7 +27,7 @@ def browser():
         browser.close()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def desk(tmp_path_factory):
     """The real pages and routes in this process. A test sets `desk.project` itself."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
@@ -39,14 +41,38 @@ def desk(tmp_path_factory):
         thread.join()
 
 
-@pytest.fixture
-def page(browser):
-    """A page that fails its test on a script error, or a request to any other machine."""
-    faults = []
-    with browser.new_context(viewport={"width": 1280, "height": 900}) as context:
-        context.set_default_timeout(60_000)
+@contextmanager
+def watched(browser, faults, **options):
+    """A page whose script errors, and requests to any other machine, are added to `faults`."""
+    with browser.new_context(viewport={"width": 1280, "height": 900}, **options) as context:
+        context.set_default_timeout(12_000)
         local = ("http://127.0.0.1:", "data:", "blob:")
         context.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
-        context.on("weberror", lambda fault: faults.append(fault.error))
+        context.on("weberror", lambda fault: faults.append(fault.error.stack))
         yield context.new_page()
+
+
+@pytest.fixture
+def page(browser):
+    faults = []
+    with watched(browser, faults) as page:
+        yield page
+    assert faults == []
+
+
+@pytest.fixture(scope="session")
+def shared_page(browser):
+    faults = []
+    with watched(browser, faults) as page:
+        yield page, faults
+
+
+@pytest.fixture
+def editor(shared_page, desk, project):
+    """The editor on a new project, in a page that is loaded once: Gradio takes seconds."""
+    page, faults = shared_page
+    faults.clear()
+    bench = Bench(page, desk, project)
+    yield bench
+    bench.stop()
     assert faults == []

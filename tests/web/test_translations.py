@@ -25,7 +25,7 @@ SOURCES = [
 ]
 SPEAKING = re.compile(r"t|message|notice|UserError|Conflict|Forbidden|FormatError")
 SCRIPT_KEY = re.compile(r'\bt\(\s*("(?:[^"\\]|\\.)*")')
-NAMES = re.compile(r"Spanloop|F1|Enter|Shift|Ctrl|Alt|Esc|Delete|Tab|bilstm|\S+/\S*|\{\}")
+NAMES = re.compile(r"Spanloop|F1|Enter|Shift|Ctrl|Alt|Esc|Delete|Tab|Home|End|bilstm|\S+/\S*|\{\}")
 
 
 def shape(key):

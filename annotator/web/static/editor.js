@@ -117,7 +117,10 @@ class Editor {
         if (entity) everywhere(draft, entity);
         else this.said = t("First point at the entity, or click it.");
       },
-      guide: () => guide(feed.project),
+      guide: () => {
+        guide(feed.project);
+        feed.reread().then(() => root.querySelector("[data-name=guide][open]") && guide(feed.project));
+      },
       history: historyDialog(root, feed, open),
       search: searchDialog(root, feed, open),
       keys: shortcutSheet(root),
@@ -137,7 +140,8 @@ class Editor {
     document.addEventListener("click", ({ target, detail }) => {
       if (detail && target.closest("[role=tab][aria-selected]")) target.closest("[role=tab]").blur();
     });
-    document.addEventListener("keydown", (event) => this.key(event));
+    // On the way down, or the key that closes a dialog would act here too.
+    document.addEventListener("keydown", (event) => this.key(event), true);
     document.addEventListener("spanloop-quit", (event) => {
       feed.stopped = true;
       event.detail.push(Promise.race([feed.outbox.flush(), pause(3000)]));

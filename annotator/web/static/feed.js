@@ -185,10 +185,7 @@ export class Feed {
     const unsent = this.outbox.waiting.flatMap((entry) => entry.body.sentence_id ?? []);
     const count = Math.max(0, AHEAD + Math.min(this.backlog, 20) - inTurn);
     const reply = await this.ask(count, [...this.held, ...unsent]);
-    if (reply.label_set_version !== this.project.label_set_version) {
-      const project = await openProject();
-      if (project.id === this.project.id) this.project = project;
-    }
+    if (reply.label_set_version !== this.project.label_set_version) await this.reread();
     const latest = new Map(reply.held.map((sentence) => [sentence.id, sentence]));
     if (this.resuming.length) await this.resume(latest);
     const fresh = reply.sentences.filter(({ id }) => !this.held.includes(id));
@@ -199,6 +196,11 @@ export class Feed {
     this.state = reply;
     this.dry = count > 0 && !unsent.length && !reply.sentences.length;
     this.advance();
+  }
+
+  async reread() {
+    const project = await openProject();
+    if (project.id === this.project.id) this.project = project;
   }
 
   /** One's own figures, and at first the sentences that Back goes through. */

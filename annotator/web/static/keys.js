@@ -8,7 +8,9 @@ const REPEATING = /arrow|^[[\]]$/;
 /** Such as "s", "shift+arrowleft", "ctrl+z" or "?". Null if the key is not for shortcuts. */
 export function nameOf(event) {
   const { key = "", code = "", shiftKey, altKey, ctrlKey, metaKey } = event;
-  if (event.target.closest?.("input, textarea, select, [contenteditable], dialog")) return null;
+  // The focus lingers for a moment in a dialog that has closed.
+  const within = (selector) => event.target.closest?.(selector)?.checkVisibility();
+  if (within("input, textarea, select, [contenteditable], dialog")) return null;
   // Many layouts reach these with Shift or AltGr.
   const command = metaKey || (ctrlKey && !altKey);
   if (key.length === 1 && SIGNS.includes(key) && !command) return key;
@@ -22,8 +24,8 @@ export function nameOf(event) {
   }
   name = name.toLowerCase();
   // These belong to whatever was reached with the Tab key.
-  if (name.includes("arrow") && event.target.closest?.("[role=tab], .sl-scroll")) return null;
-  const pressable = event.target.closest?.("a, summary, button:not([aria-selected=true])");
+  if (name.includes("arrow") && within("[role=tab], .sl-scroll")) return null;
+  const pressable = within("a, summary, button:not([aria-selected=true])");
   if (pressable && ["enter", "space"].includes(name)) return null;
   return `${command ? "ctrl+" : ""}${shiftKey ? "shift+" : ""}${name}`;
 }

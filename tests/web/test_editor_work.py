@@ -1,0 +1,214 @@
+"""Working through a pool: undo, history, search, context, and losing nothing."""
+
+import json
+import re
+
+from playwright.sync_api import expect
+from sqlalchemy import select
+
+from annotator.text.values import Span
+from annotator.work import answers, queue
+from annotator.work.status import status
+from benchmarks.driving import SENTENCE, Editor, wait_for
+from db import corpus, schema
+from tests.conftest import answer
+from tests.web.editing import LOC, ORG, PER
+
+STORY = "Ana left Oslo. Eli came. Then Bo met Cy. Nobody knew."
+
+
+def test_undo_and_redo_reach_across_saved_sentences(editor):
+    editor.start("Ana went", "Eli came", "Bo left")
+    editor.keys("ArrowRight", "1", "Enter", "ArrowRight", "2", "Enter")
+    done = editor.in_force()
+    assert editor.keys("z") == {Span(0, 3, "ORG")}
+    editor.says("That answer is taken back")
+    assert editor.keys("z", "z") == {Span(0, 3, "PER")}
+    assert editor.in_force() == [("untouched", None)] * 3
+    editor.keys("Shift+Z", "Shift+Z", "Shift+Z")
+    editor.shows("Bo left")
+    assert editor.in_force() == done
+    editor.keys("z", "z", "z", "Enter")
+    editor.shows("Eli came")
+
+
+def test_going_back_sends_only_what_changed(editor):
+    editor.start("Ana went", "Eli came", "Bo left")
+    editor.keys("Enter", "Enter", "b", "b", "ArrowRight", "1", "Enter", "Enter")
+    editor.shows("Bo left")
+    first, _, again = editor.stored()
+    assert (again.replaces, again.spans) == (first.key, [[0, 3, PER]])
+
+
+def test_earlier_work_is_reopened_from_the_history_and_fixed(editor):
+    editor.load("Ana went", "Eli came", "Bo left")
+    for id in (1, 2):
+        answer(editor.project, id, [(0, 3, "ORG")], elapsed_ms=4000)
+    editor.start().says("You: 2, 2 today · 4 s each")
+    editor.keys("b")
+    editor.shows("Eli came")
+    editor.keys("Escape", "h")
+    expect(editor.dialog.locator(".sl-pieces")).to_have_text(["Eli came", "Ana went"])
+    editor.keys("ArrowDown", "Enter")
+    editor.shows("Ana went")
+    editor.keys("ArrowDown", "1", "Enter")
+    editor.shows("Bo left")
+    assert editor.in_force()[:2] == [("finished", [[0, 3, PER]]), ("finished", [[0, 3, ORG]])]
+
+
+def test_skipped_sentences_come_back_at_the_end_and_the_pool_finishes(editor):
+    page = editor.start("Ana went", "Eli came").page
+    editor.keys("s", "ArrowRight", "1", "Enter")
+    editor.shows("Ana went")
+    editor.keys("s")
+    editor.says("finished: 1 done and 1 set aside")
+    with page.expect_download() as download:
+        editor.press("Export the corpus")
+    exported = json.loads(download.value.path().read_bytes())
+    assert exported["spans"] == [{"start": 0, "end": 3, "label": "PER"}]
+    editor.press("set aside")
+    editor.shows("Ana went")
+
+
+def test_every_occurrence_is_ticked_applied_and_undone_as_one_step(editor):
+    editor.start("Oslo is Oslo", "Oslo Airport shut", "In Oslo now", "Osloite", "To Oslo")
+    editor.keys("ArrowRight", "3", "a")
+    rows = editor.dialog.locator(".sl-hit")
+    expect(rows).to_have_text(["Oslo is Oslo", "Oslo Airport shut", "In Oslo now", "To Oslo"])
+    assert len(editor.keys("ArrowDown", "Space", "Enter")) == 2
+    labelled = [("partial", [[3, 7, LOC]]), ("untouched", None), ("partial", [[3, 7, LOC]])]
+    assert editor.in_force()[2:] == labelled
+    assert editor.keys("z") == {Span(0, 4, "LOC")}
+    assert editor.in_force() == [("untouched", None)] * 5
+    editor.press("Label everywhere")
+    expect(rows).to_have_count(4)
+    rows.nth(2).click()
+    editor.press("Label 3 as LOC")
+    assert [state for state, _ in editor.in_force()].count("partial") == 2
+
+
+def test_search_filters_and_opens_a_hit(editor):
+    editor.load("first", "他在北京工作", "北京很大", "上海很大")
+    answer(editor.project, 3, [(0, 2, "LOC")])
+    editor.start().press("Search")
+    editor.page.keyboard.insert_text("北京")
+    rows = editor.dialog.locator(".sl-pieces")
+    expect(rows).to_have_text(["他在北京工作", "北京很大"])
+    editor.dialog.get_by_label("State").select_option("untouched")
+    expect(rows).to_have_text(["他在北京工作"])
+    editor.dialog.get_by_label("State").select_option("")
+    editor.dialog.get_by_label("Label", exact=True).select_option("LOC")
+    expect(rows).to_have_text(["北京很大"])
+    rows.click()
+    editor.shows("北京很大")
+    assert editor.spans() == {Span(0, 2, "LOC")}
+    editor.press("Return to the queue")
+    editor.shows("first")
+
+
+def test_a_flag_and_its_note_go_with_the_answer(editor):
+    editor.start("Ana went", "Eli came").keys("f")
+    editor.page.keyboard.type("Is <b>Ana</b> a ship?\n")
+    editor.says("Is <b>Ana</b> a ship?")
+    editor.keys("s")
+    assert [(r.status, r.flag) for r in editor.stored()] == [("skipped", "Is <b>Ana</b> a ship?")]
+    editor.keys("b", "f")
+    editor.press("Remove the flag")
+    editor.keys("Enter")
+    assert editor.stored()[-1].flag is None
+
+
+def test_context_guidelines_and_shortcuts_are_one_key_away(editor):
+    answer(editor.load(document=STORY).project, 1)
+    page = editor.start().page
+    expect(page.locator(".sl-context p")).to_have_text(["Ana left Oslo.", "Then Bo met Cy."])
+    editor.keys(".")
+    editor.says("Then Bo met Cy. Nobody knew.")
+    with editor.project.db.write() as session:
+        corpus.settings(session).guidelines = "Ships are <i>not</i> people."
+        session.get_one(schema.Label, PER).description = "A named person"
+    editor.keys("g")
+    expect(editor.dialog).to_contain_text(re.compile("A named person.*Ships are <i>not", re.S))
+    editor.keys("g", "?")
+    expect(editor.dialog).to_contain_text("Split before this token")
+
+
+def test_sentences_are_joined_and_split_with_their_unsaved_entities(editor):
+    editor.start(document=STORY).drag(9, 13)
+    editor.keys("3", "j")
+    editor.shows("Ana left Oslo. Eli came.")
+    editor.click(15)
+    assert editor.spans() == {Span(9, 13, "LOC"), Span(15, 18, "LOC")}
+    editor.press("Split")
+    editor.click(9)
+    editor.shows("Ana left")
+    editor.keys("z")
+    editor.shows("Ana left Oslo. Eli came.")
+    editor.point(start=15)
+    editor.keys("k", "Enter")
+    editor.shows("Eli came.")
+    editor.keys("Enter")
+    assert editor.in_force()[:2] == [("finished", [[9, 13, LOC]]), ("finished", [[0, 3, LOC]])]
+    assert status(editor.project)["distinct"] == 4
+
+
+def test_answers_and_unsaved_edits_survive_a_reload_and_arrive_once(editor):
+    page = editor.start("one", "two", "three", "four").page
+    saving = page.locator(".sl-saving")
+    expect(saving).to_have_text("Saved")
+    # The server stores the first answer, but its replies are lost.
+    page.route("**/answers", lambda route: (route.fetch(), route.abort()))
+    editor.keys("Enter", "Enter", "ArrowRight", "2")
+    expect(saving).to_contain_text("Offline: 2")
+    page.reload()
+    editor.shows("three")
+    assert editor.spans() == {Span(0, 5, "ORG")}
+    page.unroute_all(behavior="ignoreErrors")
+    assert [row.sentence_id for row in editor.stored()] == [1, 2]
+
+
+def test_answers_given_while_the_server_is_down_arrive_when_it_is_back(editor):
+    page = editor.start("one", "two", "three", "four").page
+    page.route("**/api/**", lambda route: route.abort())
+    editor.keys("Enter", "Enter", "z", "Enter", "Enter", "Enter")
+    editor.says("Waiting for Spanloop to come back")
+    queue.release_all(editor.project)
+    page.unroute_all(behavior="ignoreErrors")
+    editor.shows("four")
+    assert [state for state, _ in editor.in_force()] == [*["finished"] * 3, "untouched"]
+
+
+def test_a_refused_answer_is_shown_and_blocks_no_other(editor, monkeypatch):
+    monkeypatch.setattr(answers, "trim", lambda *_: None)
+    editor.start("one", "two", "three").keys("ArrowRight", "1", "Enter", "Enter")
+    editor.says("Not saved")
+    assert [row.sentence_id for row in editor.stored()] == [2]
+
+
+def test_two_tabs_get_different_sentences_and_do_not_overwrite_each_other(editor):
+    editor.start("one", "two", "three", "four", "five", "six")
+    other = Editor(editor.page.context.new_page())
+    other.page.goto(editor.desk.url)
+    expect(other.page.locator(SENTENCE)).to_have_text("four")
+    for key in ("/", *"one"):
+        other.page.keyboard.press(key)
+    expect(other.page.locator(".sl-pieces")).to_have_text(["one"])
+    other.page.locator(".sl-hit").click()
+    expect(other.page.locator(SENTENCE)).to_have_text("one")
+    for key in ("ArrowRight", "2", "Enter"):
+        other.page.keyboard.press(key)
+    other.wait_until_saved()
+    other.page.goto("about:blank")
+
+    editor.keys("ArrowRight", "1", "Enter")
+    editor.says("You saved this sentence differently in another tab")
+    assert editor.in_force()[0] == ("finished", [[0, 3, ORG]])
+    editor.press("Save this version instead")
+    assert editor.in_force()[0] == ("finished", [[0, 3, PER]])
+
+    def clients():
+        with editor.project.db.read() as session:
+            return set(session.scalars(select(schema.Lease.client)))
+
+    wait_for(lambda: len(clients()) == 1)  # the closed page gave its sentences back
+    other.page.close()
