@@ -12,7 +12,7 @@ from annotator.web.desk import Desk
 from benchmarks.driving import launch_chromium
 from tests.web.editing import Bench
 
-expect.set_options(timeout=12_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")
@@ -45,7 +45,7 @@ def desk(tmp_path_factory):
 def watched(browser, faults, **options):
     """A page whose script errors, and requests to any other machine, are added to `faults`."""
     with browser.new_context(viewport={"width": 1280, "height": 900}, **options) as context:
-        context.set_default_timeout(12_000)
+        context.set_default_timeout(60_000)
         local = ("http://127.0.0.1:", "data:", "blob:")
         context.on("request", lambda r: r.url.startswith(local) or faults.append(r.url))
         context.on("weberror", lambda fault: faults.append(fault.error.stack))

@@ -58,6 +58,10 @@ class Editor {
     return this.feed.current;
   }
 
+  get inDialog() {
+    return Boolean(this.root.querySelector("dialog[open]"));
+  }
+
   editing() {
     const { feed, surface, around } = this;
     return {
@@ -142,6 +146,7 @@ class Editor {
     });
     // On the way down, or the key that closes a dialog would act here too.
     document.addEventListener("keydown", (event) => this.key(event), true);
+    document.addEventListener("spanloop:imports", () => this.run(() => feed.letGo()));
     document.addEventListener("spanloop-quit", (event) => {
       feed.stopped = true;
       event.detail.push(Promise.race([feed.outbox.flush(), pause(3000)]));
@@ -150,7 +155,7 @@ class Editor {
 
   key(event) {
     const name = nameOf(event);
-    if (!name || !this.root.checkVisibility() || this.root.querySelector("dialog[open]")) return;
+    if (!name || this.feed.stopped || !this.root.checkVisibility() || this.inDialog) return;
     const command = lookUp(KEYS, name);
     const waits = this.busy || this.ahead.waiting.length || (!this.draft && !ALWAYS.includes(command));
     if (!command && !this.surface.actionFor(name)) return;
@@ -175,7 +180,7 @@ class Editor {
     this.clock();
     try {
       const result = action();
-      if (result instanceof Promise && !this.root.querySelector("dialog[open]")) {
+      if (result instanceof Promise && !this.inDialog) {
         this.busy = true;
         await result.finally(() => (this.busy = false));
       }

@@ -99,6 +99,13 @@ export class Feed {
     this.advance();
   }
 
+  /** Start afresh, since an import has come or gone. Only unsaved work is kept. */
+  letGo() {
+    this.line = this.line.filter((draft) => draft.marks !== draft.untouched);
+    this.waiting = [];
+    this.wake();
+  }
+
   /** Answer a draft and move on. Returns the step that undoes it, if anything was sent. */
   answer(draft, status) {
     const { sent, untouched, visiting } = draft;
