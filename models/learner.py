@@ -114,7 +114,7 @@ class Learner:
             self.head = Head.standardised(torch.cat([*features, *more]), labels)
         start = self.head.with_labels(labels)
         anchor = self.anchor.with_labels(labels) if self.anchor else start.untrained(labels)
-        cold = self.anchor is None and len(features) > 1.5 * self._fitted
+        cold = len(features) > 1.5 * self._fitted
         iterations = COLD_ITERATIONS if cold else WARM_ITERATIONS
         self.head = quick_fit(start, anchor, features, ready, iterations=iterations)
         self._fitted = len(features)

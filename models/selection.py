@@ -8,6 +8,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from models import scheme
 from models.encoders.base import Words
 from models.head import Head, Prediction
 
@@ -15,7 +16,8 @@ from models.head import Head, Prediction
 OVERHEAD = 5
 SHORTLIST = 150
 JUNK_WORTH = 0.3
-RARITY = 0.0
+# A label is rare until it has this many entities, or a fifth of an even share of them.
+ENOUGH_ENTITIES = 10
 
 
 class Reading(NamedTuple):
@@ -25,32 +27,31 @@ class Reading(NamedTuple):
 
 
 class Strategy(NamedTuple):
-    # From a reading, and how many entities of each label have been answered so far.
-    score: Callable[[Reading, NDArray[np.int64]], float]
-    varied: bool = False
+    score: Callable[[Reading], float]
+    varied: bool = False  # avoids sentences that are alike, and seeks out rare labels
 
 
-def worth(reading: Reading, known: NDArray[np.int64]) -> float:
+def worth(reading: Reading) -> float:
     """Doubt for each unit of reading. Doubt alone would pick the longest sentences."""
     prediction = reading.prediction
     score = -prediction.log_probability / (len(reading.words) + OVERHEAD)
     return score * JUNK_WORTH if is_junk(reading.words) else score
 
 
-def least_confidence(reading: Reading, _: NDArray[np.int64]) -> float:
+def least_confidence(reading: Reading) -> float:
     return -reading.prediction.log_probability
 
 
-def mnlp(reading: Reading, _: NDArray[np.int64]) -> float:
+def mnlp(reading: Reading) -> float:
     return -reading.prediction.log_probability / len(reading.words)
 
 
-def token_entropy(reading: Reading, _: NDArray[np.int64]) -> float:
+def token_entropy(reading: Reading) -> float:
     marginals = reading.prediction.marginals
     return float(-(marginals * np.log(marginals.clip(1e-12))).sum() / len(marginals))
 
 
-def indifferent(_reading: Reading, _: NDArray[np.int64]) -> float:
+def indifferent(_reading: Reading) -> float:
     """Ties keep their order, which is the shuffled pool's."""
     return 0.0
 
@@ -99,6 +100,31 @@ def select(
         left *= novelty[len(taken) + picks[-1]]
         left[picks] = -1
     return [best[pick] for pick in picks]
+
+
+def seek(readings: Sequence[Reading], known: NDArray[np.int64], count: int) -> list[int]:
+    """Indices of the readings likeliest to hold a rare label, given each label's entities so far.
+
+    Doubt alone misses them: a model is sure that a label it has hardly seen is not there. Its
+    tiny probabilities still rise on tokens unlike all that it has been shown.
+    """
+    rare = np.flatnonzero(known <= min(ENOUGH_ENTITIES - 1, known.mean() / 5))
+    if not len(rare) or not readings:
+        return []
+    chances = np.array([_chances(reading)[rare] for reading in readings])
+    turns = np.argsort(-chances, axis=0)[:count]
+    # The labels take turns, and a new one goes first after each entity.
+    return list(dict.fromkeys(np.roll(turns, known.sum(), axis=1).flatten().tolist()))[:count]
+
+
+def _chances(reading: Reading) -> NDArray[np.float32]:
+    """Each label's best chance at a token that no other label has claimed, for the length."""
+    tags, marginals = np.array(reading.prediction.tags), reading.prediction.marginals
+    shares = marginals[:, 1:].reshape(len(tags), -1, 4).sum(axis=2)
+    free = (tags == scheme.OUTSIDE)[:, None] | ((tags[:, None] - 1) // 4 == range(shares.shape[1]))
+    return (
+        (shares * free).max(axis=0) * (not is_junk(reading.words)) / (len(tags) + OVERHEAD) ** 0.5
+    )
 
 
 def _doubts(head: Head, reading: Reading) -> Tensor:

@@ -32,15 +32,21 @@ class Starter:
         its next choice, not to O.
         """
         teacher = self.teacher.to(features[0].device).rescaled(torch.cat(list(features)))
-        start = teacher.relabelled({ours: theirs for theirs, ours in self.matches.items()}, labels)
+        # It says nothing of our other labels, so they are left out of the fit.
+        matched = sorted(set(self.matches.values()))
+        places = {theirs: matched.index(ours) for theirs, ours in self.matches.items()}
+        start = teacher.relabelled(
+            {place: theirs for theirs, place in places.items()}, len(matched)
+        )
         examples = []
         for prediction in teacher.predict(features):
             tags = [scheme.OUTSIDE] * len(prediction.tags)
             for first, end, label, _ in prediction.entities:
-                if label in self.matches:
-                    tags[first:end] = scheme.entity_tags(self.matches[label], end - first)
+                if label in places:
+                    tags[first:end] = scheme.entity_tags(places[label], end - first)
             examples.append(Example([""] * len(tags), np.eye(len(start.bias), dtype=bool)[tags]))
-        return quick_fit(start, start, features, examples, iterations=40)
+        fitted = quick_fit(start, start, features, examples, iterations=40)
+        return fitted.relabelled({ours: place for place, ours in enumerate(matched)}, labels)
 
 
 def _token_classifier(folder: Path) -> tuple[Head, list[str], Habits]:

@@ -47,7 +47,7 @@ class Recipe:
 def recipe_for(encoder: Encoder, words: int) -> Recipe:
     """Little data gets small batches and many passes; much data, the reverse."""
     if encoder.pretrained:
-        size = _clamp(words / 80, 200, 700)
+        size = _clamp(words / 40, 200, 700)
         epochs = _clamp(600 / math.sqrt(words), 3, 8)
         recipe = Recipe(epochs, size, 4e-5 * math.sqrt(size / 200), 2e-3)
         return replace(recipe, whole=False, stiffness=1.0) if words > LARGE_CORPUS else recipe

@@ -1,6 +1,7 @@
 """A bounded window on the pool. New sentences pass through it, and the promising ones stay."""
 
 import math
+import random
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
@@ -10,6 +11,9 @@ from models.learner import Learner
 from models.selection import Reading, Strategy
 
 WINDOW_TOKENS = 24_000
+# The share of picks that seek rare labels at first, and the entities after which it has halved.
+SEEKING_SHARE = 1 / 3
+SEEKING_ENTITIES = 500
 
 
 class Ranking(NamedTuple):
@@ -21,6 +25,7 @@ class Window:
     def __init__(self) -> None:
         self.words: dict[int, Words] = {}
         self._scores: dict[int, float] = {}
+        self._chance = random.Random(0)
 
     def keep(self, ids: Collection[int]) -> None:
         self.words = {id: words for id, words in self.words.items() if id in ids}
@@ -47,7 +52,7 @@ class Window:
             for id, prediction in zip(ready, predictions, strict=True)
         }
         held = {id: readings.pop(id) for id in taken if id in readings}
-        scores = {id: strategy.score(reading, learner.known) for id, reading in readings.items()}
+        scores = {id: strategy.score(reading) for id, reading in readings.items()}
         ids = list(readings)
         picks = selection.select(
             learner.head,
@@ -57,15 +62,27 @@ class Window:
             taken=list(held.values()),
             varied=strategy.varied,
         )
+        if strategy.varied:
+            sought = selection.seek(list(readings.values()), learner.known, count)
+            picks = self._mixed(picks, sought, int(learner.known.sum()))
         self._scores |= scores
-        self._drop_the_least_promising(count)
-        return Ranking(
-            held | {ids[i]: readings[ids[i]] for i in picks}, len(ready) == len(everyone)
-        )
+        chosen = {ids[pick]: readings[ids[pick]] for pick in picks}
+        self._drop_the_least_promising(chosen)
+        return Ranking(held | chosen, len(ready) == len(everyone))
 
-    def _drop_the_least_promising(self, spared: int) -> None:
+    def _mixed(self, picks: list[int], sought: list[int], entities: int) -> list[int]:
+        """The search gets fewer turns as work goes on, since a label may not occur at all."""
+        share = SEEKING_SHARE / (1 + entities / SEEKING_ENTITIES)
+        mixed: dict[int, None] = {}
+        while len(mixed) < len(picks):
+            source = sought if self._chance.random() < share else picks
+            mixed[next(index for index in (*source, *picks) if index not in mixed)] = None
+        return list(mixed)
+
+    def _drop_the_least_promising(self, spared: Collection[int]) -> None:
         excess = sum(map(len, self.words.values())) - WINDOW_TOKENS
         best_first = sorted(self._scores, key=lambda id: -self._scores[id])
-        while excess > 0 and len(best_first) > spared:
-            del self._scores[best_first[-1]]
-            excess -= len(self.words.pop(best_first.pop()))
+        for id in reversed(best_first):
+            if excess > 0 and id not in spared:
+                del self._scores[id]
+                excess -= len(self.words.pop(id))

@@ -44,6 +44,12 @@ def tiny_bert(tmp_path_factory, gold):
     return folder
 
 
+@pytest.fixture(scope="session")
+def small_encoder():
+    """Pretrained, and a 90 MB download."""
+    return "sentence-transformers/all-MiniLM-L6-v2"
+
+
 @pytest.fixture
 def project(tmp_path):
     with Project.create(tmp_path / "project", labels=demo.LABELS) as project:

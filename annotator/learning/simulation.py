@@ -34,7 +34,7 @@ from models.window import Window
 # The editor holds this many sentences, so a model hears of answers no sooner.
 FEWEST_IN_ROUND = 3
 # The app fits after every answer. Here the rounds grow with the labels, to save hours.
-ROUND_SHARE = 0.05
+ROUND_SHARE = 0.08
 # New candidates for each answer: what two cores encode in a fraction of the time it takes.
 SWEPT = 25
 FIRST_MARK = 250

@@ -8,7 +8,8 @@ from db import corpus, training
 from db.schema import Job, Sentence
 
 FIRST_SENTENCES = 30
-GROWTH = 0.5
+# All retrains together then cost about twice the last.
+GROWTH = 1.0
 # When work has stopped, a retrain gets in nobody's way, so less is enough.
 IDLE_GROWTH = 0.05
 IDLE_SECONDS = 180
@@ -41,7 +42,7 @@ def set_automatic(project: Project, on: bool) -> None:
 
 def answers_needed(learnt: int, *, idle: bool = False) -> int:
     """How many answers lie between a retrain on this many sentences and the next."""
-    return max(int(learnt * (IDLE_GROWTH if idle else GROWTH)) + 1, FIRST_SENTENCES - learnt)
+    return max(int(learnt * (IDLE_GROWTH if idle else GROWTH)), 1, FIRST_SENTENCES - learnt)
 
 
 def answers_until_due(session: Session, *, idle: bool = False) -> int:
