@@ -5,7 +5,6 @@ ids are worked out before the write lock is taken, and that is held only for the
 """
 
 import hashlib
-import json
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,6 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from pydantic_core import to_json
 from sqlalchemy import ColumnElement, Row, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
@@ -20,7 +20,6 @@ from db.database import Database
 from db.schema import Answer, Base, Document, Import, Label, Occurrence, Prediction, Sentence, User
 
 CHUNK = 2000
-_dump = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class NewSentence(NamedTuple):
@@ -52,6 +51,10 @@ class Batch:
     predictions: list[tuple[Any, ...]] = field(default_factory=list)
     attached: int = 0  # places that repeat an earlier import's
     known: list[int] = field(default_factory=list)  # the earlier imports' sentences among them
+
+
+def _dump(value: object) -> str:
+    return to_json(value).decode()  # several times as fast as the json module on lists of numbers
 
 
 def digest_of(text: str) -> int:

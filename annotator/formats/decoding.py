@@ -79,7 +79,7 @@ def read_blocks(
             raise FormatError(f"the text is not valid {encoding}. {_ADVICE}", line) from None
         if not position:
             text = text.lstrip("\ufeff")
-        if found := _NOT_TEXT.search(text):
+        if ("\0" in text or not text.isascii()) and (found := _NOT_TEXT.search(text)):
             raise FormatError(
                 f"read as {encoding}, it holds a NUL or other binary data. {_ADVICE}",
                 line + count_line_ends(text[: found.start()]),

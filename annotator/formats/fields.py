@@ -58,7 +58,9 @@ def meta_of(record: Record, used: Collection[str | None]) -> Record:
     meta = {key: value for key, value in record.items() if key not in used and key != "meta"}
     if (given := record.get("meta")) is not None:
         meta |= given if isinstance(given, dict) else {"meta": given}
-    level: list[Any] = [meta] if meta else []
+    if not meta:
+        return meta
+    level: list[Any] = [meta]
     for _ in range(NESTING_LIMIT):
         if not level:
             return meta

@@ -63,7 +63,7 @@ def _refusal(error: Exception, line: int | None = None) -> FormatError:
 
 def _check_surrogates(source: str, value: Any) -> None:
     try:
-        if _ESCAPED_SURROGATE.search(source):
+        if "\\" in source and _ESCAPED_SURROGATE.search(source):
             _encode(value).encode()
     except (UnicodeEncodeError, RecursionError):
         raise FormatError("the record holds a lone surrogate, which is half a character.") from None
@@ -104,6 +104,8 @@ class _Stream:
         self.at += 1
 
     def _peek(self) -> str:
+        if self.text[self.at : self.at + 1] in ("{", ","):
+            return self.text[self.at]
         while not (found := _NOT_SPACE.search(self.text, self.at)):
             self._pass(len(self.text))
             if not self._more():

@@ -1,11 +1,10 @@
 """Label Studio's JSON tasks, and its flat rows (JSON-MIN and CSV)."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import Any
 
 from annotator.text.documents import flatten
-from annotator.text.values import Document, Guess
+from annotator.text.values import Document, Guess, Sentence
 
 from . import fields
 from .common import FormatError, Writing, quoted
@@ -68,10 +67,12 @@ def _task(task: Record, reading: Reading) -> list[Document]:
     key = _text_key(data, [*(m for marks in answers.values() for m in marks), *guesses], reading)
     text = data[key]
     meta = fields.meta_of({"id": task["id"]} | data if "id" in task else data, [key])
-    guessed = fields.labelled(text, placed(text, guesses, reading), "untouched", reading)
-    predicted: tuple[Guess, ...] | None = (guessed.predicted or ()) if predictions else None
+    predicted: tuple[Guess, ...] | None = None
+    if predictions:
+        guessed = fields.labelled(text, placed(text, guesses, reading), "untouched", reading)
+        predicted = guessed.predicted or ()
     if not answers:
-        return [fields.document(replace(guessed, predicted=predicted), meta)]
+        return [fields.document(Sentence(text, predicted=predicted), meta)]
     versions = [
         fields.labelled(
             text,
@@ -115,6 +116,8 @@ def _text_key(data: Record, marks: list[Mark], reading: Reading) -> str:
     keys = [key for key, value in data.items() if isinstance(value, str)]
     if reading.options.text_column or not keys:
         return fields.text_key(data, reading)
+    if len(keys) == 1:
+        return keys[0]
     words = [word for mark in marks[:1] for word in (mark.surface or "").split("\\")[0].split()]
     last = reading.memory.get("text key")
 

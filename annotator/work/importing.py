@@ -1,7 +1,9 @@
 """Files into a project: all of them or none, in writes too short for an annotator to notice."""
 
+import gc
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
@@ -26,7 +28,7 @@ MOST_AUTHORS = 1000
 
 
 def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]:
-    with exclusively(project):
+    with exclusively(project), fewer_collections():
         run = _Run(project, writes=True)
         summaries = [run.add(source) for source in sources]
         run.finish()
@@ -36,7 +38,19 @@ def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]
 def preview(project: Project, sources: Sequence[Source]) -> list[Summary]:
     """What importing would report, or its refusal. Nothing is written."""
     run = _Run(project, writes=False)
-    return [run.add(source) for source in sources]
+    with fewer_collections():
+        return [run.add(source) for source in sources]
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """A batch is many small tuples with no cycles. Searching them takes a third of the time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], 200_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(min(usual[0], gc.get_threshold()[0]))
 
 
 class _Run:

@@ -124,7 +124,7 @@ def _imports_table(desk: Desk, triggers: list[Any]) -> None:
         asked = (getattr(event, name, None) for name in ("project", "action", "number"))
         return switch(*asked), listing()
 
-    mount = "import('/spanloop/imports.js').then(module => module.mount(element, trigger))"
+    mount = "import('/spanloop/imports.js').then(module => module.mount(element, trigger, watch))"
     table = _panel("imports", js_on_load=mount)
     table.click(clicked, None, [widgets.message_box(), table], **QUIET)
     for trigger in triggers:
