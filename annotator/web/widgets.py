@@ -11,7 +11,8 @@ import gradio as gr
 from annotator.errors import UserError
 from annotator.web.desk import Download
 from annotator.web.language import message
-from annotator.work.importing import Mode, Source, file_source, text_source
+from annotator.work.importing import Mode, Source, text_source
+from annotator.work.sources import file_sources
 
 STATIC = Path(__file__).with_name("static")
 P = ParamSpec("P")
@@ -76,7 +77,7 @@ def on_click(
 def text_inputs() -> list[Any]:
     with gr.Row(equal_height=True):
         files = gr.File(
-            label="Files: plain text, columns (BIO, BMES) or JSON Lines",
+            label="Files: text, tables, zips or another tool's export",
             file_count="multiple",
             height=170,
         )
@@ -85,7 +86,7 @@ def text_inputs() -> list[Any]:
 
 
 def sources(files: Sequence[str] | None, pasted: str | None, mode: Mode) -> list[Source]:
-    found = [file_source(Path(file), mode) for file in files or ()]
+    found = file_sources([Path(file) for file in files or ()], mode)
     if pasted and pasted.strip():
         found.append(text_source("Pasted text", pasted, mode))
     if not found:

@@ -2,9 +2,11 @@
 
 import pytest
 from playwright.sync_api import expect
+from sqlalchemy import delete
 
 from annotator.text.values import Sentence, Span
 from annotator.work.labels import add_labels
+from db.schema import Suggestion
 from tests.conftest import add
 from tests.web.editing import DATE, LOC, ORG, PER, TEXT
 
@@ -59,6 +61,14 @@ def test_each_common_correction_is_one_action(editor):
     assert (row.spans, row.shown, row.model_version) == ([[23, 28, ORG]], [[0, 3, LOC]], 1)
 
 
+def test_keys_act_under_a_pointer_that_rests_where_the_next_sentence_appears(editor):
+    editor.load("Bob", "Ana").suggest(1, [None], []).suggest(2, [None], [[0, 3, LOC, 0.9]])
+    editor.start().point(start=0)
+    editor.keys("Enter")
+    expect(editor.page.locator(".sl-entity.target")).to_be_visible()
+    assert editor.keys("Delete") == set()
+
+
 def test_only_doubtful_tokens_stand_out_until_they_are_decided(editor):
     page = editor.start_doubtful().page
     doubtful = page.locator(".sl-token.doubtful")
@@ -108,7 +118,12 @@ def test_new_suggestions_reach_waiting_sentences_but_not_the_one_on_screen(edito
         editor.suggest(id, [None, None], [[0, 3, PER, 0.9]])
     editor.says("Show the model's suggestions")
     assert editor.spans() == set()
-    assert editor.keys("m") == editor.keys("Enter") == {Span(0, 3, "PER")}
+    assert editor.keys("m") == {Span(0, 3, "PER")}
+    with editor.project.db.write() as session:
+        session.execute(delete(Suggestion))  # the next model has yet to read it
+    for _ in range(2):
+        editor.page.wait_for_event("response", lambda reply: reply.url.endswith("/next"))
+    assert editor.keys("Enter") == {Span(0, 3, "PER")}
 
 
 def test_part_of_a_token_can_be_an_entity(editor):
@@ -191,7 +206,12 @@ def test_a_held_key_accepts_nothing_unseen(editor):
     "keys",
     [
         [{"key": "Process", "code": code} for code in ("ArrowRight", "Digit3", "Enter", "KeyZ")],
-        [{"key": "ArrowRight"}, {"key": '"', "code": "Digit3"}, {"key": "Enter"}, {"key": "я", "code": "KeyZ"}],
+        [
+            {"key": "ArrowRight"},
+            {"key": '"', "code": "Digit3"},
+            {"key": "Enter"},
+            {"key": "я", "code": "KeyZ"},
+        ],
     ],
     ids=["input method", "other layouts"],
 )

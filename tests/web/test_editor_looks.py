@@ -26,7 +26,9 @@ def boxes(editor):
 def test_chinese_has_no_gaps_and_line_breaks_stay(editor):
     editor.start("林晓梅在杭州\n第二行")
     found = boxes(editor)
-    assert all(abs(a["right"] - b["left"]) < 0.1 for a, b in zip(found[:5], found[1:6], strict=True))
+    assert all(
+        abs(a["right"] - b["left"]) < 0.1 for a, b in zip(found[:5], found[1:6], strict=True)
+    )
     assert found[6]["top"] > found[0]["bottom"] and found[6]["left"] == found[0]["left"]
 
 

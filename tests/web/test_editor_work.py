@@ -44,7 +44,7 @@ def test_earlier_work_is_reopened_from_the_history_and_fixed(editor):
     editor.load("Ana went", "Eli came", "Bo left")
     for id in (1, 2):
         answer(editor.project, id, [(0, 3, "ORG")], elapsed_ms=4000)
-    editor.start().says("You: 2, 2 today · 4 s each")
+    editor.start().says("You finished 2 · 2 today · 4 s each")
     editor.keys("b")
     editor.shows("Eli came")
     editor.keys("Escape", "h")

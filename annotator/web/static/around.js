@@ -2,7 +2,7 @@
 
 import { button, directionOf, make, percent, watcher, write } from "./dom.js";
 import { tinted } from "./labels.js";
-import { TABLE_ROWS, drawDistribution, drawTable } from "./marginals.js";
+import { TABLE_ROWS, drawDistribution, drawTable, showRow } from "./marginals.js";
 import { t } from "./words.js";
 
 const MOST_CHIPS = 6;
@@ -13,7 +13,7 @@ export class Around {
     this.surface = surface;
     this.wide = this.table = false;
     this.page = 0;
-    const names = ["context", "chips", "focus", "table"];
+    const names = ["context", "chips", "focus", "table", "row"];
     this.changed = Object.fromEntries(names.map((name) => [name, watcher()]));
   }
 
@@ -34,6 +34,9 @@ export class Around {
         this.page = page;
         this.draw();
       });
+    }
+    if (changed.row(this.table, focus, this.page) && this.table) {
+      showRow(parts.table, focus === null ? null : draft.tokens[focus].source);
     }
   }
 

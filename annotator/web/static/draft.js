@@ -9,7 +9,7 @@ const nested = (a, b) => contains(a, b) || contains(b, a);
 const outerFirst = (a, b) => a.start - b.start || b.end - a.end;
 const plain = ({ start, end, label }) => ({ start, end, label });
 
-const DOUBTFUL = 0.9;
+export const DOUBTFUL = 0.9;
 const GRAPHEMES = new Intl.Segmenter();
 
 export class Draft {

@@ -138,7 +138,9 @@ class Editor {
     }
     // A clicked button must not keep the focus, or Enter would press it again.
     root.addEventListener("mousedown", (event) => {
-      if (event.target.closest(".sl-main button")) event.preventDefault();
+      if (!event.target.closest(".sl-main button, .sl-token, .sl-entity")) return;
+      event.preventDefault();
+      document.activeElement.blur();
     });
     // Nor must a clicked tab, which would take the arrow keys.
     document.addEventListener("click", ({ target, detail }) => {
@@ -254,7 +256,7 @@ class Editor {
     parts.sentence.hidden = !draft;
     surface.draw();
     this.status.draw();
-    if (!draft && (feed.offline || feed.dry)) this.ahead.drop();
+    if (this.inDialog || (!draft && (feed.offline || feed.dry))) this.ahead.drop();
     feed.backlog = this.ahead.waiting.filter((key) => ["enter", "s"].includes(key)).length;
     this.ahead.resume();
   }

@@ -196,9 +196,9 @@ export class Feed {
     const latest = new Map(reply.held.map((sentence) => [sentence.id, sentence]));
     if (this.resuming.length) await this.resume(latest);
     const fresh = reply.sentences.filter(({ id }) => !this.held.includes(id));
-    this.waiting = [...this.waiting.flatMap(({ id }) => latest.get(id) ?? []), ...fresh];
+    this.waiting = [...this.waiting.flatMap((old) => newer(old, latest.get(old.id))), ...fresh];
     const onScreen = latest.get(this.current?.id);
-    const news = onScreen?.source && !this.current.sentence.source && !this.current.visiting;
+    const news = onScreen?.source && !this.current.sentence.source;
     this.late = news ? onScreen : null;
     this.state = reply;
     this.dry = count > 0 && !unsent.length && !reply.sentences.length;
@@ -256,4 +256,11 @@ export class Feed {
     localStorage.setItem(this.leftName, JSON.stringify({ client: this.client, places }));
     this.ask(0, [], { keepalive: true }).catch(() => {});
   }
+}
+
+/** A waiting sentence that the newest model has yet to read keeps the last one's suggestions. */
+function newer(old, latest) {
+  if (!latest) return [];
+  const unread = old.source && !latest.source && latest.reason === old.reason;
+  return unread && latest.answer_id === old.answer_id ? old : latest;
 }

@@ -56,7 +56,9 @@ export function drawTable(target, draft, project, page, turnTo) {
       cell.title = places(marginals[index], label);
       return cell;
     });
-    return make("tr", "", heading("row", make("bdi", "", text)), ...cells);
+    const line = make("tr", "", heading("row", make("bdi", "", text)), ...cells);
+    line.dataset.token = index;
+    return line;
   });
   const top = make("thead", "", make("tr", "", heading("col", t("Token, %")), ...head));
   const pages = Array.from({ length: Math.ceil(tokens.length / TABLE_ROWS) }, (_, number) => {
@@ -65,4 +67,12 @@ export function drawTable(target, draft, project, page, turnTo) {
   });
   const table = make("table", "", top, make("tbody", "", ...rows));
   target.replaceChildren(...(pages.length > 1 ? pages : []), table);
+}
+
+/** Marks a token's row and scrolls the table to it. The page itself stays where it is. */
+export function showRow(target, index) {
+  target.querySelector(".current")?.classList.remove("current");
+  const row = target.querySelector(`[data-token="${index}"]`);
+  row?.classList.add("current");
+  if (row) target.scrollTop = row.offsetTop - target.clientHeight / 2;
 }

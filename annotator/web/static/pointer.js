@@ -38,13 +38,13 @@ export function followPointer(surface) {
     node.setPointerCapture(event.pointerId);
   }
 
-  function move(event) {
+  function move(event, resting) {
     const { index, entity } = find(event);
     if (drag) {
       drag.moved ||= Math.hypot(event.clientX - drag.x, event.clientY - drag.y) > DRAGGED;
       if (index !== null && (drag.moved || !drag.resized)) surface.cursor = index;
     }
-    [surface.hover, surface.pointed] = [index, entity];
+    Object.assign(surface, { hover: index, pointed: entity, resting });
   }
 
   function release() {
@@ -71,8 +71,9 @@ export function followPointer(surface) {
 
   const listeners = {
     pointerdown: press,
-    // A sentence that appears under a resting pointer is not being pointed at.
-    pointermove: (event) => (drag || event.movementX || event.movementY) && move(event),
+    // Text that is drawn under a resting pointer must not take over from the keys' cursor.
+    pointerover: (event) => surface.focus === null && move(event, true),
+    pointermove: (event) => (drag || event.movementX || event.movementY) && move(event, false),
     pointerup: release,
     dblclick: shrink,
     pointerleave: () => (surface.hover = surface.pointed = null),

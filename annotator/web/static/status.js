@@ -81,7 +81,7 @@ function reason({ sentence, sent, visiting, marks, readings }) {
 }
 
 function pace({ finished, today, seconds_each: seconds }) {
-  const counts = t("You: {finished}, {today} today", { finished, today });
+  const counts = t("You finished {finished} · {today} today", { finished, today });
   return seconds === null ? counts : `${counts} · ${t("{seconds} s each", { seconds })}`;
 }
 

@@ -117,6 +117,7 @@ export class Surface {
   }
 
   extend(step) {
+    if (this.resting) this.hover = this.pointed = null;
     if (this.target) return this.resize(0, step);
     const anchor = this.anchor ?? this.cursor;
     this.move(step);
@@ -222,6 +223,8 @@ export class Surface {
     if (draft && draft.tokens !== this.tokens) this.followTokens();
     if (this.changed(draft?.marks, draft?.tokens, this.project) && draft) {
       this.drawn = drawSentence(node, draft, this.project);
+      // Its tag may have pushed the entity onto the next line, out of sight.
+      if (node.matches(".long")) this.drawn.boxes.get(this.chosen)?.scrollIntoView({ block: "nearest" });
     }
     if (!draft) node.replaceChildren();
     for (const [marked, name] of this.marked) marked.classList.remove(name);
@@ -236,6 +239,8 @@ export class Surface {
     return [
       ...tokens.slice(first, last + 1).map((token) => [token, "selected"]),
       [tokens[this.cursor], "cursor"],
+      [tokens[this.hover], "pointed"],
+      [this.hover !== null && boxes.get(this.missAt(this.hover)), "target"],
       [boxes.get(this.target), "target"],
       [this.node, this.mode && `to-${this.mode}`],
       [this.node, this.draft.letters && "letters"],

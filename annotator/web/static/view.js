@@ -2,9 +2,11 @@
 // Labels and figures are generated content, so the node's text is the sentence and nothing else.
 
 import { directionOf, make, percent } from "./dom.js";
-import { contains, overlaps } from "./draft.js";
+import { DOUBTFUL, contains, overlaps } from "./draft.js";
 import { colourOf, tinted } from "./labels.js";
 import { t } from "./words.js";
+
+const LONG = 150; // tokens
 
 /**
  * Returns the tokens' nodes, the entities' and near misses' nodes by what they draw, and the
@@ -50,6 +52,7 @@ export function drawSentence(target, draft, project) {
   });
   target.dir = directionOf(draft.sentence.text);
   target.lang = project.language === "zh" ? "zh-Hans" : (project.language ?? "");
+  target.classList.toggle("long", tokens.length > LONG);
   target.replaceChildren(line);
   return drawn;
 }
@@ -61,7 +64,7 @@ function drawToken(draft, index) {
   node.setAttribute("data-start", start);
   node.setAttribute("data-end", end);
   if (draft.shares) {
-    node.setAttribute("data-probability", Math.min(99, Math.round(100 * draft.certainty(index))));
+    node.setAttribute("data-probability", Math.min(99, Math.floor(100 * draft.certainty(index))));
   }
   return node;
 }
@@ -97,6 +100,9 @@ function drawTag({ label, confidence }) {
   remove.ariaLabel = remove.title = t("Delete this {label}", { label });
   const name = make("span", "sl-name");
   name.dataset.label = label;
-  if (typeof confidence === "number") name.dataset.confidence = percent(confidence);
+  if (typeof confidence === "number") {
+    name.dataset.confidence = percent(confidence);
+    name.classList.toggle("doubtful", confidence < DOUBTFUL);
+  }
   return make("span", "sl-tag", name, remove);
 }
