@@ -67,6 +67,7 @@ def report(runs: Runs) -> None:
             budget = max(point["tokens"] for point in last)
             marks = [budget // 8, budget // 4, budget // 2]
             earlier = 100 * curves.values_at(marks, seeds).mean(axis=0)
+            each = ", ".join(f"{100 * point['f1']:.2f}" for point in last)
             errors = [
                 point["calibration_error"]
                 for curve in seeds
@@ -74,9 +75,9 @@ def report(runs: Runs) -> None:
                 if point["tokens"] >= CALIBRATED_FROM
             ]
             print(
-                f"{name}, {strategy}: F1 {100 * np.mean([p['f1'] for p in last]):.2f} at {budget:,} "
-                f"tokens (seeds {', '.join(format(100 * p['f1'], '.2f') for p in last)}); at an "
-                f"eighth, a quarter and a half of that {', '.join(f'{f:.1f}' for f in earlier)}; "
+                f"{name}, {strategy}: F1 {100 * np.mean([p['f1'] for p in last]):.2f} at "
+                f"{budget:,} tokens (seeds {each}); "
+                f"at 1/8, 1/4 and 1/2 of that {', '.join(f'{f:.1f}' for f in earlier)}; "
                 f"{np.mean([p['sentences'] for p in last]):,.0f} sentences, "
                 f"{np.mean([p['corrections'] for p in last]):,.0f} corrections; calibration error "
                 f"mean {np.mean(errors or [np.nan]):.3f}, worst {max(errors or [np.nan]):.3f}"

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+import numpy as np
 from sqlalchemy import Row, delete, insert
 
 from annotator.learning.tagging import words_of
@@ -21,8 +22,8 @@ from models.selection import STRATEGIES
 from models.window import Window
 
 RANKED = 40
-# Next-best readings cost more, so of the sentences that nobody holds only the first get them.
-DETAILED = 6
+# Next-best readings cost more, so only leased sentences and the next few get them, up to this many.
+DETAILED = 64
 ALTERNATIVES = 6
 NEAR_MISS = 0.15
 # Tags less likely than this are left out of the stored marginals.
@@ -58,7 +59,9 @@ class Candidates:
         self.window.keep(waiting - leased.keys())
         readings, complete = self.window.rank(learner, strategy, RANKED, leased, seconds)
         predictions = [reading.prediction for reading in readings.values()]
-        first = [reading.features for reading in readings.values()][: len(leased) + DETAILED]
+        first = [reading.features for reading in readings.values()][
+            : min(len(leased) + 6, DETAILED)
+        ]
         predictions[: len(first)] = learner.head.predict(first, readings=ALTERNATIVES)
         rows = [
             {"sentence_id": id, "model_version": version.id, "rank": rank}
@@ -89,6 +92,11 @@ def stored_spans(tokens: Sequence[Token], entities: Iterable[Entity], ids: list[
 
 def _suggestion(tokens: list[Token], prediction: Prediction, ids: list[int]) -> dict[str, Any]:
     tags = [("O", None), *((position, id) for id in ids for position in scheme.POSITIONS)]
+    marginals: Rows = [[] for _ in tokens]
+    likely = np.nonzero(prediction.marginals >= NEGLIGIBLE)
+    shares = prediction.marginals[likely].astype(float).round(6)
+    for token, tag, share in zip(*(part.tolist() for part in (*likely, shares)), strict=True):
+        marginals[token].append([*tags[tag], share])
     best = {entity[:3] for entity in prediction.entities}
     others = {e[:3]: e for entities, _ in prediction.alternatives for e in entities}
     near = (e for key, e in sorted(others.items()) if key not in best and e.confidence >= NEAR_MISS)
@@ -100,8 +108,5 @@ def _suggestion(tokens: list[Token], prediction: Prediction, ids: list[int]) -> 
             [math.exp(log_probability), stored_spans(tokens, entities, ids)]
             for entities, log_probability in prediction.alternatives
         ],
-        "marginals": [
-            [[*tag, round(p, 6)] for tag, p in zip(tags, row, strict=True) if p >= NEGLIGIBLE]
-            for row in prediction.marginals.tolist()
-        ],
+        "marginals": marginals,
     }

@@ -102,7 +102,7 @@ class Simulation:
             if due and not quick:
                 self._retrain()
                 retrained_at = len(self.answered)
-            if over or self.tokens >= mark or (due and not quick):
+            if over or mark <= self.tokens < budget or (due and not quick):
                 yield self._point(retrained=not quick and retrained_at == len(self.answered))
             if over:
                 return

@@ -12,6 +12,7 @@ from sqlalchemy.exc import OperationalError
 
 from annotator.errors import UserError
 from annotator.learning import versions
+from annotator.learning.chores import Chores
 from annotator.learning.failures import explain
 from annotator.learning.live import LiveModel
 from annotator.learning.retraining import Cancelled, Retraining
@@ -36,6 +37,7 @@ class Worker:
         self.automatic = automatic
         self.live: LiveModel | None = None
         self.retraining: Retraining | None = None
+        self.chores = Chores(project)
         self._revision = -1, -1
         self._last_change = time.monotonic()
         self._training = self._control = 0  # fingerprints
@@ -56,6 +58,9 @@ class Worker:
         """One round of whatever there is to do. False if there was nothing."""
         began = time.monotonic()
         busy = began >= self._rest_until and self._guarded(self._follow_answers)
+        if self.automatic and began >= self._rest_until:
+            learner = self.live.learner if self.live else None
+            busy = self._guarded(lambda: self.chores.advance(learner)) or busy
         # A retrain gets at least half the time, however fast the answers come.
         now = time.monotonic()
         deadline = now + min(now - began, 3)

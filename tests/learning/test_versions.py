@@ -60,17 +60,16 @@ def test_earlier_models_are_scored_on_control_sentences_finished_later(
     steering.choose_queue(project, "random", 0)
     add(project, gold, "text")
     truth, worker = {sentence.text: sentence.spans for sentence in gold}, Worker(project)
-    served = take(project, 260)["sentences"]
-    control = [sentence for sentence in served if sentence["control"]]
-    assert served[-len(control) :] == control
-    for number, sentence in enumerate(served[:64], 1):
+    for number in range(1, 65):
+        [sentence] = take(project, 1)["sentences"]
+        assert not sentence["control"]
         answer(project, sentence["id"], truth[sentence["text"]], shown=[], elapsed_ms=4000)
         if number in (4, 16, 32, 33, 34, 64):
             settle(worker)
     assert not read(project, quality.quality).curve
 
-    for sentence in control:
-        answer(project, sentence["id"], truth[sentence["text"]])
+    for row in read(project, training.control_sentences):
+        answer(project, row.id, truth[row.text])
     settle(worker)
     found = read(project, quality.quality)
     assert [point.sentences for point in found.curve] == [4, 16, 32, 64]
