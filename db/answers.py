@@ -20,7 +20,7 @@ from sqlalchemy.orm import Session, aliased
 from db import consensus
 from db.corpus import DONE
 from db.labels import Names, label_names
-from db.schema import Answer, Label, Occurrence, Sentence
+from db.schema import Answer, Label, Sentence
 from db.schema.teamwork import Comparison, Dismissal, Overlap, Revisit
 
 _SAID = (
@@ -152,26 +152,3 @@ def _follow(session: Session, found: dict[int, consensus.Outcome]) -> None:
         if len(outcome.independent) > 1
     ]:
         connection.execute(insert(Comparison), compared)
-
-
-def refresh_places(session: Session, sentence_ids: Sequence[int]) -> None:
-    """A file's labels for one place hold there, unless a person's answer is in force."""
-    by_person = (
-        select(Sentence.id)
-        .join(Answer, Answer.id == Sentence.answer_id)
-        .where(Sentence.id.in_(sentence_ids), Answer.import_id.is_(None))
-    )
-    for_this_place = select(Answer.id).where(
-        Answer.sentence_id == Occurrence.sentence_id,
-        Answer.document_id == Occurrence.document_id,
-        Answer.start == Occurrence.start,
-        Answer.import_id.in_(DONE),
-        Answer.status != "skipped",
-    )
-    newest = for_this_place.order_by(Answer.id.desc()).limit(1).scalar_subquery()
-    theirs = session.scalars(by_person).all()
-    places = update(Occurrence).execution_options(synchronize_session=False)
-    labelled = Occurrence.sentence_id.in_(theirs), Occurrence.answer_id.is_not(None)
-    session.execute(places.where(*labelled).values(answer_id=None))
-    if rest := set(sentence_ids) - set(theirs):
-        session.execute(places.where(Occurrence.sentence_id.in_(rest)).values(answer_id=newest))

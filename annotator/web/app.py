@@ -1,6 +1,5 @@
 """Puts the pages and the routes together."""
 
-from collections.abc import Sequence
 from types import ModuleType
 
 import gradio as gr
@@ -20,12 +19,18 @@ from annotator.work.credentials import Doorkeeper
 LARGEST_UPLOAD = "1gb"
 # Gradio's own fonts would be fetched from the web.
 FONTS = ["system-ui", "-apple-system", "Segoe UI", "PingFang SC", "Microsoft YaHei", "sans-serif"]
-LEADS_TABS = [
-    ("Training", training),
-    ("Head start", head_start),
-    ("Data", data),
-    ("Projects", projects),
-]
+STYLES = ("editor", "panel")
+# A name is that of a page in static/, which speaks through the routes.
+LEADS_TABS: dict[str, str | ModuleType] = {
+    "Review": "review",
+    "Dashboard": "dashboard",
+    "Labels": "labelling",
+    "People": "people",
+    "Training": training,
+    "Head start": head_start,
+    "Data": data,
+    "Projects": projects,
+}
 
 
 def build_app(desk: Desk) -> FastAPI:
@@ -38,7 +43,7 @@ def build_app(desk: Desk) -> FastAPI:
     app.mount("/spanloop", StaticFiles(directory=STATIC))
     app.mount("/downloads", StaticFiles(directory=desk.downloads))
     # Gradio sends hidden tabs to the browser too, so annotators have pages of their own.
-    pages = app.state.pages = {"lead": _pages(desk, LEADS_TABS), "annotator": _pages(desk, [])}
+    pages = app.state.pages = {"lead": _pages(desk, LEADS_TABS), "annotator": _pages(desk, {})}
     served = {role: _served(app, page) for role, page in pages.items()}
 
     async def by_role(scope: Scope, receive: Receive, send: Send) -> None:
@@ -48,15 +53,16 @@ def build_app(desk: Desk) -> FastAPI:
     return app
 
 
-def _pages(desk: Desk, tabs: Sequence[tuple[str, ModuleType]]) -> gr.Blocks:
+def _pages(desk: Desk, tabs: dict[str, str | ModuleType]) -> gr.Blocks:
     with Pages(title="Spanloop", fill_width=True, analytics_enabled=False) as page:
         scripted("header")
         with gr.Tabs():
-            with gr.Tab("Annotate"):
-                scripted("editor")
-            for title, module in tabs:
+            for title, content in ({"Annotate": "editor"} | tabs).items():
                 with gr.Tab(title) as tab:
-                    module.build(desk, tab)
+                    if isinstance(content, str):
+                        scripted(content)
+                    else:
+                        content.build(desk, tab)
     return page
 
 
@@ -68,7 +74,7 @@ def _served(app: FastAPI, page: gr.Blocks) -> ASGIApp:
         path="/",
         theme=gr.themes.Base(primary_hue="blue", font=FONTS, font_mono=["monospace"]),
         css_paths=STATIC / "pages.css",
-        head='<link rel="stylesheet" href="/spanloop/editor.css">',
+        head="".join(f'<link rel="stylesheet" href="/spanloop/{name}.css">' for name in STYLES),
         favicon_path=str(STATIC / "icon.svg"),
         footer_links=[],
         max_file_size=LARGEST_UPLOAD,

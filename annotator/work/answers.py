@@ -12,7 +12,7 @@ from annotator.project import Project
 from annotator.text.spans import trim
 from annotator.text.values import Span
 from annotator.work import tallies
-from db import answers, corpus, places, sharing
+from db import answers, corpus, places, repeats, sharing
 from db.schema import Answer, Lease, Sentence
 
 Number = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
@@ -163,7 +163,7 @@ def append(session: Session, sentence: Sentence, **fields: Any) -> Answer:
 def settle(session: Session, sentence_ids: Sequence[int]) -> None:
     """Let new answers to these sentences take effect."""
     answers.refresh(session, sentence_ids)
-    answers.refresh_places(session, sentence_ids)
+    repeats.refresh_places(session, sentence_ids)
     tallies.count(session, sentence_ids)
     corpus.mark_changed(session)
 

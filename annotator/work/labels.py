@@ -12,7 +12,7 @@ from sqlalchemy.orm import Session
 from annotator.errors import UserError
 from annotator.project import Project, check_labels
 from annotator.work.importing import exclusively
-from db import answers, corpus, progress
+from db import answers, corpus, progress, repeats
 from db.labels import every_label, in_use
 from db.schema import Answer, Label, Sentence
 from db.schema.teamwork import Comparison, Revisit
@@ -190,6 +190,6 @@ def _compare_again(project: Project) -> None:
     for first in range(0, len(ids), BATCH):
         with project.db.write() as session:
             answers.refresh(session, ids[first : first + BATCH])
-            answers.refresh_places(session, ids[first : first + BATCH])
+            repeats.refresh_places(session, ids[first : first + BATCH])
     with project.db.write() as session:
         corpus.mark_changed(session)

@@ -83,7 +83,14 @@ def _finished(session: Session, holding: str = "") -> Sequence[Row]:
     query = select(*columns).join(Answer, Answer.id == Sentence.answer_id).where(corpus.CHECKED)
     if holding:
         query = query.where(Sentence.text.contains(holding, autoescape=True))
-    return session.execute(query.order_by(Sentence.id)).all()
+    vouched = review.dismissed(session, "reading ")
+    some = {int(key.split()[0]) for key in vouched}
+    return [
+        row
+        for row in session.execute(query.order_by(Sentence.id))
+        if row.id not in some
+        or review.reading_key(row.id, row.spans).removeprefix("reading ") not in vouched
+    ]
 
 
 def _uses(rows: Sequence[Row], names: Names, only: str | None = None) -> Iterator[tuple[str, Use]]:

@@ -37,7 +37,8 @@ class Decision(BaseModel):
     # None leaves the labels as they are, and only takes the sentence off the queues.
     spans: list[Entity] | None = Field(max_length=MOST_SPANS)
     unsure: list[Stretch] = Field(default=[], max_length=MOST_SPANS)
-    queue: Queue | None = None
+    flags: list[Number] = Field(default=[], max_length=1000)  # those that the lead has read
+    vouch: bool = False  # no fix is to be proposed again for the labels that it now has
 
 
 def summary(project: Project) -> dict[str, Any]:
@@ -74,8 +75,8 @@ def decide(project: Project, user_id: int, decision: Decision) -> None:
             if answer and answer.status in ("finished", "disputed"):
                 decided["label_set_version"] = answer.label_set_version
             answer = answering.record(session, user_id, Submission(**fields), **decided)
-        keys = [f"flag {flag.id}" for flag in review.flags(session, sentence.id)]
-        if answer and decision.queue == "suspects":
+        keys = [f"flag {id}" for id in decision.flags]
+        if answer and decision.vouch:
             keys.append(review.reading_key(sentence.id, answer.spans))
         review.dismiss(session, keys, decision.key)
 
@@ -122,7 +123,7 @@ def item(session: Session, sentence: Sentence, versions: Sequence[Version]) -> d
             for version, reading in zip(versions, readings, strict=True)
         ],
         "flags": [
-            {"author": _authors(session, [flag])[0], "note": flag.flag}
+            {"id": flag.id, "author": _authors(session, [flag])[0], "note": flag.flag}
             for flag in review.flags(session, sentence.id)
         ],
     }
@@ -132,8 +133,7 @@ def saved_version(session: Session, sentence: Sentence) -> Version:
     answer = session.get(Answer, sentence.answer_id or 0)
     if answer is None:
         raise UserError(f"Nobody has answered sentence {sentence.id}.")
-    authors = _authors(session, [answer]) if answer.import_id is None else ()
-    return Version("saved", answer.spans, answer.unsure or [], authors)
+    return Version("saved", answer.spans, answer.unsure or [])
 
 
 def _given(session: Session, sentence: Sentence) -> list[Version]:

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
 
-from annotator.web.api.common import FOR_ANNOTATORS, Caller, TheDesk, TheProject
+from annotator.web.api.common import FOR_ANNOTATORS, Caller, Open, TheDesk, TheProject
 from annotator.web.guard import cookie_name
 from annotator.work import credentials
+from annotator.work.dashboard import dashboard
 from db import corpus
 
 router = APIRouter()
@@ -32,6 +33,11 @@ def describe(project: TheProject, caller: Caller) -> dict[str, Any]:
             "role": caller.role,
             "signed_in": caller.signed_in,
         }
+
+
+@router.get("/projects/{project_id}/dashboard")
+def show_dashboard(project: Open) -> dict[str, Any]:
+    return dashboard(project)
 
 
 @router.post("/sign-out", tags=[FOR_ANNOTATORS])

@@ -1,0 +1,262 @@
+// The Review tab: one sentence at a time from a queue, settled by a key or an edit.
+
+import { labelPicker } from "./dialogs.js";
+import { button, directionOf, make, write } from "./dom.js";
+import { Draft } from "./draft.js";
+import { isHeld, nameOf } from "./keys.js";
+import { drawLabels, tinted } from "./labels.js";
+import { uniqueKey } from "./outbox.js";
+import { Panel, row } from "./panel.js";
+import { Surface } from "./surface.js";
+import { Timeline } from "./timeline.js";
+import { drawVersions } from "./versions.js";
+import { language, t } from "./words.js";
+
+export const mount = (element) => new Review(element);
+
+const POLL_MS = 1500;
+const plain = ({ start, end, label }) => ({ start, end, label });
+
+class Review extends Panel {
+  queue = "disputes";
+  phrase = null; // { phrase, label } while its exceptions are gone through
+  items = [];
+  passed = 0; // how many have been left for later, and so still head the queue
+  done = []; // the keys of decisions, for undo
+
+  constructor(element) {
+    super(element);
+    const { parts } = this;
+    this.surface = new Surface(parts.sentence, null);
+    this.pickLabel = labelPicker(this.root);
+    for (const tab of parts.queues.children) tab.onclick = () => this.act(() => this.show(tab.dataset.queue));
+    parts.find.onclick = () => this.act(() => this.post("audit", {}));
+    parts.cancel.onclick = () => this.act(() => this.post("audit/cancel", {}));
+    parts.undo.onclick = () => this.undo();
+    parts.later.onclick = () => this.later();
+    parts.leave.onclick = () => this.edit(null);
+    parts.settle.onclick = () => this.settle();
+    // A button that kept the focus after a click would take the next Enter for itself.
+    this.root.addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
+    document.addEventListener("keydown", (event) => this.key(event));
+    setInterval(() => this.poll(), POLL_MS);
+  }
+
+  async load() {
+    this.surface.project = this.project;
+    drawLabels(this.parts.labels, this.project, (label) => this.label(label));
+    this.summary = await this.call("review");
+    if (this.surface.draft) return;
+    const { counts } = this.summary;
+    const waiting = counts[this.queue] === 0 && Object.keys(counts).find((queue) => counts[queue]);
+    await this.show(waiting || this.queue);
+  }
+
+  /** One thing at a time, so that no key decides on a sentence that is not yet on screen. */
+  async act(action) {
+    if (this.busy || !this.summary) return;
+    this.busy = true;
+    await this.attempt(action).finally(() => (this.busy = false));
+    this.draw();
+  }
+
+  async post(route, body) {
+    this.summary = await this.call(`review/${route}`, body);
+  }
+
+  async poll() {
+    if (this.busy || !this.summary || document.hidden || !this.root.checkVisibility()) return;
+    const before = this.summary;
+    const summary = await this.call("review").catch(() => before);
+    if (this.busy || this.summary !== before) return;
+    this.summary = summary;
+    this.drawSummary();
+    if (!this.items.length && summary.counts[this.queue] > this.passed) this.act(() => this.fill());
+  }
+
+  async show(queue, phrase = null) {
+    Object.assign(this, { queue, phrase, items: [], passed: 0, phrases: null });
+    this.surface.show(null);
+    if (queue === "phrases" && !phrase) {
+      this.draw();
+      this.phrases = await this.call("review/phrases");
+    } else {
+      await this.fill();
+    }
+    this.draw();
+  }
+
+  async fill() {
+    if (this.items.length) return;
+    this.items = this.phrase
+      ? await this.call("review/phrases/exceptions", { ...this.phrase, offset: this.passed })
+      : await this.call(`review/queues/${this.queue}?offset=${this.passed}`);
+    if (this.phrase && !this.items.length) await this.show("phrases");
+  }
+
+  key(event) {
+    const name = nameOf(event);
+    if (!name || !this.summary || !this.root.checkVisibility()) return;
+    const { surface } = this;
+    const versions = this.items[0]?.versions ?? [];
+    const own = surface.draft
+      ? { enter: () => this.settle(), "/": () => this.findLabel(),
+        ...(surface.mode || surface.selection ? {} : { escape: () => this.edit(null) }) }
+      : { ...Object.fromEntries(versions.map((_, index) => [index + 1, () => this.choose(index)])),
+        e: () => this.edit(0), s: () => this.later() };
+    own.z = own["ctrl+z"] = () => this.undo();
+    const action = Object.hasOwn(own, name) ? own[name] : surface.draft && surface.actionFor(name);
+    if (!action) return;
+    event.preventDefault();
+    if (isHeld(event, name)) return;
+    action();
+    surface.draw();
+  }
+
+  choose(index) {
+    const { source, spans, unsure } = this.items[0].versions[index];
+    this.decide(source === "saved" ? null : spans.map(plain), unsure);
+  }
+
+  settle() {
+    const { draft } = this.surface;
+    this.decide(draft.spans, draft.marks.unsure.map(({ start, end }) => ({ start, end })));
+  }
+
+  decide(spans, unsure) {
+    return this.act(async () => {
+      const { id, answer_id, flags } = this.items[0];
+      const key = uniqueKey();
+      const vouch = this.queue === "suspects" || (this.queue === "phrases" && Boolean(!spans || this.surface.draft));
+      try {
+        await this.post("decisions", { key, sentence_id: id, answer_id, spans, unsure, vouch, flags: flags.map((flag) => flag.id) });
+      } catch (error) {
+        if (error.status === 409) await this.show(this.queue, this.phrase);
+        throw error;
+      }
+      this.done.push({ key, item: this.items.shift(), queue: this.queue, phrase: this.phrase });
+      this.surface.show(null);
+      await this.fill();
+    });
+  }
+
+  later() {
+    return this.act(async () => {
+      if (this.items.shift()) this.passed++;
+      await this.fill();
+    });
+  }
+
+  undo() {
+    const { surface } = this;
+    if (surface.draft) {
+      surface.timeline.take("undo")?.undo();
+      return surface.draw();
+    }
+    return this.act(async () => {
+      const last = this.done.at(-1);
+      if (!last) return;
+      await this.post("undo", { undoes: last.key });
+      this.done.pop();
+      await this.show(last.queue, last.phrase);
+      // It comes first again, wherever its place in the queue is.
+      this.items.sort((a, b) => (b.id === last.item?.id) - (a.id === last.item?.id));
+    });
+  }
+
+  edit(index) {
+    const [item] = this.items;
+    const version = item?.versions[index];
+    this.surface.timeline = new Timeline();
+    this.surface.show(version ? new Draft({ ...item, saved: version.spans.map(plain), unsure: version.unsure }) : null);
+    this.draw();
+  }
+
+  label(label) {
+    this.surface.label(label);
+    this.surface.draw();
+  }
+
+  findLabel() {
+    this.surface.pin();
+    this.pickLabel(this.project, (label) => this.label(label));
+  }
+
+  draw() {
+    const { parts, surface, project, queue } = this;
+    const [item] = this.items;
+    const editing = Boolean(surface.draft);
+    this.drawSummary();
+    const listing = queue === "phrases" && !this.phrase;
+    parts.phrases.hidden = !(listing && this.phrases?.length);
+    if (listing) parts.phraseRows.replaceChildren(...(this.phrases ?? []).map((phrase) => this.phraseRow(phrase)));
+    parts.card.classList.toggle("bare", !parts.phrases.hidden);
+    parts.card.dataset.item = item?.id ?? "";
+
+    const actions = { choose: (index) => this.choose(index), edit: (index) => this.edit(index) };
+    parts.versions.replaceChildren(...(item ? drawVersions(item, project, actions) : []));
+    parts.flags.replaceChildren(...(item?.flags ?? []).map(({ author, note }) => {
+      return make("p", "notice advice", make("b", "", t("Flagged by {name}", { name: author })), " ", make("bdi", "", note));
+    }));
+    for (const side of ["before", "after"]) {
+      const text = item?.context[side][0]?.text ?? "";
+      Object.assign(parts[side], { textContent: text, dir: directionOf(text) });
+    }
+    write(parts.why, item ? this.reason() : "");
+    write(parts.empty, item ? "" : this.excuse());
+    const keys = editing ? t("Select, label and delete as in the editor.") : t("Press a version's number, or E to edit.");
+    write(parts.keys, item ? keys : "");
+    parts.editing.hidden = parts.leave.hidden = parts.settle.hidden = !editing;
+    parts.later.hidden = editing || !item;
+    parts.undo.disabled = !editing && !this.done.length;
+    surface.draw();
+  }
+
+  drawSummary() {
+    const { parts, queue } = this;
+    const { counts, audit } = this.summary;
+    for (const tab of parts.queues.children) {
+      tab.ariaPressed = tab.dataset.queue === queue;
+      write(tab.lastChild, counts[tab.dataset.queue]?.toLocaleString(language) ?? "");
+    }
+    const active = ["queued", "running"].includes(audit?.state);
+    parts.audit.hidden = queue !== "suspects";
+    parts.find.hidden = active;
+    parts.cancel.hidden = parts.progress.hidden = !active;
+    parts.progress.value = audit?.progress ?? 0;
+    const count = audit?.sentences;
+    const states = { done: t("The last search checked {count} sentences.", { count }), failed: audit?.error };
+    write(parts.state, active ? t("Checking {count} sentences. You can go on working.", { count }) : (states[audit?.state] ?? ""));
+  }
+
+  reason() {
+    if (this.phrase) return t("Elsewhere, “{phrase}” is labelled differently.", this.phrase);
+    return {
+      disputes: t("These answers differ. Until you settle it, the sentence is not exported."),
+      flags: t("Deciding on this sentence clears its flags."),
+      suspects: t("A model that never saw this sentence would label it differently. The likeliest mistakes come first."),
+    }[this.queue];
+  }
+
+  excuse() {
+    if (this.queue === "phrases") return this.phrases ? t("Every phrase is labelled consistently.") : t("Working…");
+    if (this.passed) return t("Left for later: {count}. Choose the queue again to see them.", { count: this.passed });
+    if (this.queue !== "suspects" || this.summary.audit?.state === "done") return t("Nothing is waiting here.");
+    return t("A search checks each finished sentence against a model that has learnt from the others.");
+  }
+
+  phraseRow({ phrase, readings }) {
+    const choices = readings.map(({ label, count }) => {
+      const go = () => this.act(() => this.show("phrases", { phrase, label }));
+      const name = make("bdi", "", label ?? t("No label"));
+      return tinted(button("sl-label", go, name, make("small", "", count.toLocaleString(language))), this.project, label);
+    });
+    const dismiss = () => this.act(async () => {
+      const key = uniqueKey();
+      await this.call("review/phrases/dismiss", { key, phrase });
+      this.done.push({ key, queue: "phrases" });
+      this.phrases = this.phrases.filter((other) => other.phrase !== phrase);
+    });
+    return row(make("bdi", "", phrase), choices, button("sl-tool", dismiss, t("Dismiss")));
+  }
+}
