@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
@@ -30,6 +31,8 @@ _SAID = (
 )
 
 
+# Building these takes longer than running them.
+@lru_cache(8)
 def standing(answer: type[Answer] = Answer) -> ColumnElement[bool]:
     """What someone said and has not undone, in person or in an import that is in force."""
     undo = aliased(Answer)
@@ -41,6 +44,7 @@ def standing(answer: type[Answer] = Answer) -> ColumnElement[bool]:
     )
 
 
+@lru_cache(8)
 def given(answer: type[Answer] = Answer) -> ColumnElement[bool]:
     """A standing answer that a person sent with that very sentence before them."""
     return and_(answer.key.is_not(None), answer.batch.is_(None), standing(answer))

@@ -43,8 +43,8 @@ def build_app(desk: Desk) -> FastAPI:
     app.mount("/spanloop", StaticFiles(directory=STATIC))
     app.mount("/downloads", StaticFiles(directory=desk.downloads))
     # Gradio sends hidden tabs to the browser too, so annotators have pages of their own.
-    pages = app.state.pages = {"lead": _pages(desk, LEADS_TABS), "annotator": _pages(desk, {})}
-    served = {role: _served(app, page) for role, page in pages.items()}
+    pages = {"lead": _pages(desk, LEADS_TABS), "annotator": _pages(desk, {})}
+    served = app.state.served = {role: _served(app, page) for role, page in pages.items()}
 
     async def by_role(scope: Scope, receive: Receive, send: Send) -> None:
         await served[scope["state"]["caller"].role](scope, receive, send)

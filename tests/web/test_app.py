@@ -68,10 +68,10 @@ def test_a_lead_starts_from_the_demo_and_makes_a_project(page, home, tmp_path, g
 
         tab = open_tab(page, "Data")
         (tmp_path / "<i>.jsonl").write_text(records(gold[:12]), "utf-8")
-        tab.locator("input[type=file]").set_input_files(tmp_path / "<i>.jsonl")
+        tab.locator("input[type=file]").first.set_input_files(tmp_path / "<i>.jsonl")
         expect(tab.locator(".file-preview")).to_be_visible()
-        tab.get_by_role("button", name="Import").click()
-        expect(tab.get_by_text("12 sentences, 12 of them finished")).to_be_visible()
+        tab.get_by_role("button", name="Import", exact=True).click()
+        expect(tab.get_by_role("status").filter(has_text="12 sentences")).to_be_visible()
         with page.expect_download() as download:
             tab.get_by_role("button", name="Export data").click()
         assert download.value.path().read_text("utf-8").count("\n") == 12

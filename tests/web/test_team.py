@@ -1,0 +1,148 @@
+"""A lead and two annotators, each in a browser of their own."""
+
+import json
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from annotator.text.values import Sentence, Span
+from benchmarks.driving import Editor
+from tests.conftest import add
+from tests.teams import PASSWORD, exported, triples
+
+LABELS = ["PER", "ORG", "LOC", "MISC"]
+ANA, OSLO, CLUB = Span(0, 3, "PER"), Span(9, 13, "LOC"), Span(9, 13, "ORG")
+AGREED, CHOSEN, EDITED = "Ana left Oslo", "Eva left <Rome>", "Ida beat Lyon"
+SAID = {
+    "Ana": {AGREED: [ANA, OSLO], CHOSEN: [ANA], EDITED: [OSLO]},
+    "Bo": {AGREED: [ANA, OSLO], CHOSEN: [ANA, Span(10, 14, "LOC")], EDITED: [CLUB]},
+}
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    return page.get_by_role("tabpanel").filter(visible=True)
+
+
+def choose_password(page):
+    page.get_by_label("Password").fill(PASSWORD)
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("button", name="Sign out")).to_be_visible()
+
+
+def spans_in(download):
+    rows = map(json.loads, download.value.path().read_text("utf-8").splitlines())
+    return {row["text"]: triples(row["spans"]) for row in rows}
+
+
+@pytest.fixture
+def newcomer(browser, desk):
+    """Opens an address in a new browser, which must ask nothing of any other server."""
+    asked = []
+    with ExitStack() as stack:
+
+        def visit(url):
+            context = stack.enter_context(browser.new_context())
+            context.set_default_timeout(60_000)
+            context.on("request", lambda request: asked.append(request.url))
+            context.on("weberror", lambda fault: asked.append(str(fault.error)))
+            page = context.new_page()
+            page.goto(url)
+            return page
+
+        yield visit
+    assert [url for url in asked if not url.startswith((desk.url, "data:", "blob:"))] == []
+
+
+def test_from_invitation_through_review_to_export(page, newcomer, desk, project):
+    add(project, [Sentence(text) for text in SAID["Ana"]], "text")
+    desk.project = project
+    page.goto(desk.url)
+    open_tab(page, "People").get_by_role("link", name="Create your account").click()
+    page.get_by_label("Name").fill("Lea")
+    choose_password(page)
+    tab = open_tab(page, "People")
+    expect(tab.get_by_label("Role of Lea")).to_be_visible()
+    tab.get_by_label("Share of new sentences").fill("100")
+    page.keyboard.press("Enter")
+    expect(tab.get_by_role("status")).to_have_text("Saved.")
+
+    people = {}
+    for name in SAID:
+        tab.get_by_label("Name of the person to invite").fill(name)
+        page.keyboard.press("Enter")
+        link = tab.get_by_label(f"Send this link to {name}").input_value()
+        people[name] = theirs = newcomer(link)
+        choose_password(theirs)
+        expect(theirs.get_by_role("tab")).to_have_text(["Annotate"])
+        editor = Editor(theirs)
+        for _ in SAID[name]:
+            text = editor.text()
+            assert editor.spans() == set() and not editor.is_suggested()
+            editor.correct(SAID[name][text], LABELS)
+            editor.press_and_move_on()
+        editor.wait_until_saved()
+
+    tab = open_tab(page, "Dashboard")
+    expect(tab.locator(".tiles")).to_contain_text("F1 66.7")
+    tab = open_tab(page, "Data")
+    with page.expect_download() as download:
+        tab.get_by_role("button", name="Export data").click()
+    assert list(spans_in(download)) == [AGREED]
+    expect(tab.get_by_text("annotators disagree: 2")).to_be_visible()
+
+    tab = open_tab(page, "Review")
+    for _ in range(2):
+        lines = tab.locator(".sl-line")
+        expect(lines).to_have_count(2)
+        text = lines.first.text_content()
+        if text == CHOSEN:
+            expect(tab.locator(".differs")).to_have_text(["Rome"])
+            page.keyboard.press("1")
+            expect(lines.filter(has_text=text)).to_have_count(0)
+            page.keyboard.press("z")
+            expect(lines.first).to_have_text(text)
+            page.keyboard.press("2")
+        else:
+            page.keyboard.press("e")
+            for key in ("Home", "1", "Enter"):
+                page.keyboard.press(key)
+        expect(lines.filter(has_text=text)).to_have_count(0)
+    expect(tab.get_by_text("Nothing is waiting here.")).to_be_visible()
+
+    with page.expect_download() as download:
+        open_tab(page, "Data").get_by_role("button", name="Export data").click()
+    assert spans_in(download) == SAID["Bo"] | {EDITED: [ANA, OSLO]}
+
+    row = open_tab(page, "People").get_by_role("row").filter(has_text="Bo")
+    row.get_by_role("button", name="Sign out everywhere").click()
+    expect(people["Bo"].get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_labels_change_and_an_inconsistent_phrase_is_mended(page, desk, project):
+    readings = [OSLO, OSLO, CLUB]
+    add(project, [Sentence(f"{AGREED} {n}", spans=(span,)) for n, span in enumerate(readings)])
+    add(project, [Sentence("More to do")], "text")
+    desk.project = project
+    page.goto(desk.url)
+    tab = open_tab(page, "Labels")
+    tab.get_by_label("Name of LOC").fill("<i>地点")
+    page.keyboard.press("Enter")
+    expect(tab.get_by_label("Merge PER into")).to_contain_text("<i>地点")
+    page.once("dialog", lambda question: question.accept())
+    tab.get_by_label("Merge MISC into").select_option(label="ORG")
+    expect(tab.get_by_label("Name of MISC")).to_have_count(0)
+    tab.get_by_label("New labels").fill("VERB")
+    page.keyboard.press("Enter")
+    tab.get_by_role("button", name="Send round again").click()
+    expect(tab.get_by_text("Waiting to be checked again: 3")).to_be_visible()
+
+    tab = open_tab(page, "Review")
+    tab.get_by_role("button", name="Inconsistent phrases").click()
+    tab.get_by_role("row", name="Oslo").get_by_role("button", name="地点").click()
+    tab.get_by_role("button", name="Take the fix").click()
+    expect(tab.get_by_text("Every phrase is labelled consistently.")).to_be_visible()
+    assert list(exported(project).values()) == [[(9, 13, "<i>地点")]] * 3
+    tab = open_tab(page, "Annotate")
+    expect(tab.locator(".sl-labels bdi")).to_have_text(["PER", "ORG", "<i>地点", "VERB"])
