@@ -21,33 +21,28 @@ def leased_for_suggestion(session: Session) -> Sequence[Row]:
     return session.execute(waiting.order_by(Lease.id)).all()
 
 
-def best_ranked(session: Session) -> int | None:
+def best_ranked(session: Session, count: int) -> Sequence[int]:
     # As a subquery, the few suggestions are walked instead of the whole pool.
     waiting = select(POOL).where(Sentence.id == Suggestion.sentence_id).scalar_subquery()
     free = Suggestion.sentence_id.not_in(select(Lease.sentence_id))
     query = select(Suggestion.sentence_id).where(waiting, free).order_by(Suggestion.rank)
-    return session.scalar(query.limit(1))
+    return session.scalars(query.limit(count)).all()
 
 
-def first_shuffled(session: Session, *which: ColumnElement[bool]) -> int | None:
-    query = select(Sentence.id).where(*which, VISIBLE, FREE).order_by(Sentence.digest)
-    return session.scalar(query.limit(1))
+def shuffled(session: Session, count: int, *, control: bool) -> Sequence[int]:
+    untouched = Sentence.control.is_(control), Sentence.status == "untouched"
+    query = select(Sentence.id).where(*untouched, VISIBLE, FREE).order_by(Sentence.digest)
+    return session.scalars(query.limit(count)).all()
 
 
-def longest_set_aside(session: Session, user_id: int, *, again: bool) -> int | None:
+def set_aside(session: Session, count: int, user_id: int, *, again: bool) -> Sequence[int]:
     """Those that this person has put aside twice come only `again`, or the pool would never end."""
-    aside = Sentence.status.in_(["skipped", "partial"]), VISIBLE, FREE
-    met = exists().where(Answer.sentence_id == Sentence.id, Answer.user_id + 0 == user_id, given())
-    if unmet := session.scalar(select(Sentence.id).where(ANY_KIND, *aside, ~met).limit(1)):
-        return unmet
-    query = (
-        select(Sentence.id)
-        .join(Answer, Answer.sentence_id == Sentence.id)
-        .where(ANY_KIND, *aside, Answer.user_id + 0 == user_id, given())
-        .group_by(Sentence.id)
-        .order_by(func.max(Answer.id))
-    )
-    return session.scalar((query if again else query.having(func.count() < 2)).limit(1))
+    aside = ANY_KIND, Sentence.status.in_(["skipped", "partial"]), VISIBLE, FREE
+    theirs = Answer.sentence_id == Sentence.id, Answer.user_id + 0 == user_id, given()
+    unmet = select(Sentence.id).where(*aside, ~exists().where(*theirs))
+    met = select(Sentence.id).where(*aside, *theirs).group_by(Sentence.id)
+    met = (met if again else met.having(func.count() < 2)).order_by(func.max(Answer.id))
+    return [id for query in (unmet, met) for id in session.scalars(query.limit(count))][:count]
 
 
 def latest_served(session: Session, count: int) -> list[bool]:

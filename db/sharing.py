@@ -1,5 +1,6 @@
 """Queries on work that several people share."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, Select, exists, func, select, true
@@ -44,23 +45,23 @@ def is_sent_again(session: Session, sentence_id: int) -> bool:
     return bool(session.scalar(select(Revisit.pending).where(Revisit.sentence_id == sentence_id)))
 
 
-def next_overlap(
-    session: Session, user_id: int, *, most_tries: int | None = None, only: int | None = None
-) -> int | None:
-    """One that others have finished and this person has put aside `most_tries` times at most."""
+def second_opinions(
+    session: Session, count: int, user_id: int, most_tries: int | None, *, only: int | None = None
+) -> Sequence[int]:
+    """Those that others have finished and this person has put aside `most_tries` times at most."""
     finished = exists().where(*_theirs(user_id, Overlap), Answer.status == "finished")
     query = select(Overlap.sentence_id).where(Overlap.missing > 0, ~finished)
     query = query.where(_is(Overlap, "finished", "disputed"))
     if most_tries is not None:
         tries = select(func.count()).where(*_theirs(user_id, Overlap)).scalar_subquery()
         query = query.where(tries <= most_tries)
-    return _first(session, query.order_by(Overlap.missing, Overlap.id), Overlap, only)
+    return _first(session, query.order_by(Overlap.missing, Overlap.id), Overlap, count, only)
 
 
-def next_revisit(
-    session: Session, user_id: int, *, most_tries: int | None = None, only: int | None = None
-) -> int | None:
-    """The one likeliest to hold the label that it was sent round again for."""
+def revisits(
+    session: Session, count: int, user_id: int, most_tries: int | None, *, only: int | None = None
+) -> Sequence[int]:
+    """Those likeliest to hold the label that they were sent round again for."""
     query = select(Revisit.sentence_id).where(Revisit.pending.is_(True), _is(Revisit, "finished"))
     # Whoever is still to label it unaided must not be shown the answer.
     waiting = exists().where(Overlap.sentence_id == Revisit.sentence_id, Overlap.missing > 0)
@@ -71,7 +72,7 @@ def next_revisit(
         later = Answer.id > since.correlate(Revisit).scalar_subquery()
         tries = select(func.count()).where(*_theirs(user_id, Revisit), later).scalar_subquery()
         query = query.where(tries <= most_tries)
-    return _first(session, query.order_by(Revisit.likelihood.desc()), Revisit, only)
+    return _first(session, query.order_by(Revisit.likelihood.desc()), Revisit, count, only)
 
 
 def _theirs(user_id: int, table: Any) -> list[ColumnElement[bool]]:
@@ -84,5 +85,8 @@ def _is(table: Any, *statuses: str) -> ColumnElement[bool]:
     return holds.where(Sentence.id == table.sentence_id).scalar_subquery()
 
 
-def _first(session: Session, query: Select, table: Any, only: int | None) -> int | None:
-    return session.scalar((query.where(table.sentence_id == only) if only else query).limit(1))
+def _first(
+    session: Session, query: Select, table: Any, count: int, only: int | None
+) -> Sequence[int]:
+    query = query if only is None else query.where(table.sentence_id == only)
+    return session.scalars(query.limit(count)).all()

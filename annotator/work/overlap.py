@@ -1,11 +1,13 @@
 """The share of sentences that several people label, so that their agreement can be measured."""
 
+from collections.abc import Sequence
+
 from sqlalchemy import delete, func, select
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project
-from db import corpus, sharing
+from db import corpus
 from db.schema import Lease, Sentence
 from db.schema.teamwork import Overlap
 
@@ -39,16 +41,15 @@ def state(project: Project) -> dict[str, float]:
         }
 
 
-def choose(session: Session, sentence_id: int) -> bool:
-    """Whether several are to label a sentence. It is decided before anyone has seen it."""
-    if sharing.is_overlap(session, sentence_id):
-        return True
+def choose(session: Session, sentences: Sequence[Sentence]) -> set[int]:
+    """The ids of those that several are to label. It is decided before anyone has seen them."""
+    these = Overlap.sentence_id.in_([sentence.id for sentence in sentences])
+    chosen = set(session.scalars(select(Overlap.sentence_id).where(these)))
     settings = corpus.settings(session)
-    if not settings.overlap_share:
-        return False
-    sentence = session.get_one(Sentence, sentence_id)
-    if sentence.status != "untouched" or sentence.digest % LOTS >= settings.overlap_share * LOTS:
-        return False
-    people = settings.overlap_people
-    session.add(Overlap(sentence_id=sentence_id, people=people, missing=people))
-    return True
+    for sentence in sentences:
+        drawn = sentence.digest % LOTS < settings.overlap_share * LOTS
+        if drawn and sentence.status == "untouched" and sentence.id not in chosen:
+            people = settings.overlap_people
+            session.add(Overlap(sentence_id=sentence.id, people=people, missing=people))
+            chosen.add(sentence.id)
+    return chosen

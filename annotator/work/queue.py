@@ -1,7 +1,8 @@
 """Hands out sentences, each leased to one caller and with the model's suggestions."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import repeat
 from typing import Any
 
 from sqlalchemy import delete, select
@@ -32,31 +33,21 @@ def next_sentences(
     """
     now = time.time()
     with project.db.write() as session:
-
-        def lease(sentence_id: int, reason: str) -> Lease:
-            if reason != "again" and overlap.choose(session, sentence_id) and reason != "control":
-                reason = "overlap"
-            row = Lease(sentence_id=sentence_id, user_id=user_id, client=client, reason=reason)
-            row.expires_at = now + LEASE_SECONDS
-            session.add(row)
-            return row
-
         own = (Lease.user_id == user_id) & (Lease.client == (client or ""))
         dropped = own & Lease.sentence_id.not_in(holding)
         session.execute(delete(Lease).where((Lease.expires_at < now) | dropped))
-        held = []
-        for sentence_id in dict.fromkeys(holding):
-            row = session.scalar(select(Lease).where(Lease.sentence_id == sentence_id))
-            if row is None and (reason := _reason_to_resume(session, user_id, sentence_id)):
-                held.append(lease(sentence_id, reason))
-            elif row is not None and (row.user_id, row.client) == (user_id, client):
-                # Renewing only now and then spares most polls a write to disk.
-                if row.expires_at < now + LEASE_SECONDS - 30:
-                    row.expires_at = now + LEASE_SECONDS
-                held.append(row)
-        fresh: list[Lease] = []
-        while len(fresh) < count and (pick := _pick(session, user_id, aside)):
-            fresh.append(lease(*pick))
+        rows = session.scalars(select(Lease).where(Lease.sentence_id.in_(holding)))
+        leases = {row.sentence_id: row for row in rows}
+        free = [id for id in dict.fromkeys(holding) if id not in leases]
+        resumed = {id: why for id in free if (why := _reason_to_resume(session, user_id, id))}
+        leases |= {row.sentence_id: row for row in _lease(session, user_id, client, resumed)}
+        held = [leases[id] for id in dict.fromkeys(holding) if id in leases]
+        held = [row for row in held if (row.user_id, row.client) == (user_id, client)]
+        for row in held:
+            # Renewing only now and then spares most polls a write to disk.
+            if row.expires_at < now + LEASE_SECONDS - 30:
+                row.expires_at = now + LEASE_SECONDS
+        fresh = _lease(session, user_id, client, _pick(session, user_id, count, aside))
     with project.db.read() as session:
 
         def leased(row: Lease) -> dict[str, Any]:
@@ -77,31 +68,58 @@ def release_all(project: Project) -> None:
         session.execute(delete(Lease))
 
 
-def _pick(session: Session, user_id: int, aside: bool) -> tuple[int, str] | None:
-    untouched = Sentence.status == "untouched"
+def _lease(
+    session: Session, user_id: int, client: str | None, reasons: dict[int, str]
+) -> list[Lease]:
+    if not reasons:
+        return []
+    sentences = session.scalars(select(Sentence).where(Sentence.id.in_(reasons))).all()
+    for id in overlap.choose(session, sentences):
+        reasons[id] = reasons[id] if reasons[id] in ("again", "control") else "overlap"
+    holder = {"user_id": user_id, "client": client, "expires_at": time.time() + LEASE_SECONDS}
+    rows = [Lease(sentence_id=id, reason=reason, **holder) for id, reason in reasons.items()]
+    session.add_all(rows)
+    return rows
+
+
+def _pick(session: Session, user_id: int, count: int, aside: bool) -> dict[int, str]:
+    """The sentences to hand out, in order, each with the reason."""
+    if not count:
+        return {}
     every = corpus.settings(session).control_every
     recent = queue.latest_served(session, every)
-    control = queue.first_shuffled(session, Sentence.control.is_(True), untouched)
-    if control and 0 < every == len(recent) and not any(recent[:-1]):
-        return control, "control"
-    if second := sharing.next_overlap(session, user_id, most_tries=0):
-        return second, "overlap"
-    if outdated := sharing.next_revisit(session, user_id, most_tries=0):
-        return outdated, "again"
-    if ranked := queue.best_ranked(session):
-        return ranked, "uncertain"
-    if shuffled := queue.first_shuffled(session, ~Sentence.control, untouched):
-        return shuffled, "random"
-    if control:
-        return control, "control"
-    if skipped := queue.longest_set_aside(session, user_id, again=aside):
-        return skipped, "control" if session.get_one(Sentence, skipped).control else "aside"
+    control = queue.shuffled(session, count, control=True)
+    picked: dict[int, str] = {}
+    due, usual = (
+        (pair for pair in pairs if pair[0] not in picked)
+        for pairs in (
+            zip(control, repeat("control")),
+            _by_priority(session, user_id, count, aside, control),
+        )
+    )
+    while len(picked) < count:
+        is_due = 0 < every == len(recent) and not any(recent[:-1])
+        pick = (is_due and next(due, None)) or next(usual, None)
+        if pick is None:
+            break
+        picked[pick[0]] = pick[1]
+        recent = [pick[1] == "control", *recent][:every]
+    return picked
+
+
+def _by_priority(
+    session: Session, user_id: int, count: int, aside: bool, control: Sequence[int]
+) -> Iterator[tuple[int, str]]:
+    """Each query runs only when those before it have run dry."""
+    yield from zip(sharing.second_opinions(session, count, user_id, 0), repeat("overlap"))
+    yield from zip(sharing.revisits(session, count, user_id, 0), repeat("again"))
+    yield from zip(queue.best_ranked(session, count), repeat("uncertain"))
+    yield from zip(queue.shuffled(session, count, control=False), repeat("random"))
+    yield from zip(control, repeat("control"))
+    yield from zip(queue.set_aside(session, count, user_id, again=aside), repeat("aside"))
     tries = None if aside else 1
-    if second := sharing.next_overlap(session, user_id, most_tries=tries):
-        return second, "overlap"
-    if outdated := sharing.next_revisit(session, user_id, most_tries=tries):
-        return outdated, "again"
-    return None
+    yield from zip(sharing.second_opinions(session, count, user_id, tries), repeat("overlap"))
+    yield from zip(sharing.revisits(session, count, user_id, tries), repeat("again"))
 
 
 def _reason_to_resume(session: Session, user_id: int, sentence_id: int) -> str | None:
@@ -109,9 +127,9 @@ def _reason_to_resume(session: Session, user_id: int, sentence_id: int) -> str |
     if sentence is None or sentence.status == "retired":
         return None
     if sentence.status in ("finished", "disputed"):
-        if sharing.next_overlap(session, user_id, only=sentence_id):
+        if sharing.second_opinions(session, 1, user_id, None, only=sentence_id):
             return "overlap"
-        return "again" if sharing.next_revisit(session, user_id, only=sentence_id) else None
+        return "again" if sharing.revisits(session, 1, user_id, None, only=sentence_id) else None
     if sentence.control:
         return "control"
     if sentence.status != "untouched":

@@ -90,7 +90,7 @@ def test_sentences_go_round_again_likeliest_first(project, tiny_bert):
         [Sentence(f"Ana left {c} {d}", spans=SPANS) for c, d in zip(CITIES, days, strict=True)],
     )
     labels.add_labels(project, ["DAY"])
-    add(project, [Sentence(f"{who} left Oslo on Monday") for who in PEOPLE[1:]], "text")
+    add(project, [Sentence(f"Bob left {city} on Monday") for city in CITIES], "text")
     for sentence in take(project, LEAD, 10):
         say(project, LEAD, sentence["id"], [*SPANS, (17, 23, "DAY")])
     revisits.send_again(project, 5)
