@@ -5,14 +5,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Row, delete, insert
+from sqlalchemy import Row, delete, insert, select
 
 from annotator.learning.tagging import words_of
 from annotator.project import Project
 from annotator.text.tokens import tokens_of
 from annotator.text.values import Sentence, Token
 from db import corpus, queue
-from db.schema import ModelVersion, Suggestion
+from db.schema import Lease, ModelVersion, Suggestion
 from db.schema.base import Rows
 from models import scheme
 from models.encoders.base import Words
@@ -69,7 +69,9 @@ class Candidates:
             for rank, (id, prediction) in enumerate(zip(readings, predictions, strict=True))
         ]
         with self.project.db.write() as session:
-            session.execute(delete(Suggestion))
+            # A sentence that was leased meanwhile keeps the suggestion that it has.
+            free = Suggestion.sentence_id.not_in(select(Lease.sentence_id))
+            session.execute(delete(Suggestion).where(free | Suggestion.sentence_id.in_(readings)))
             if rows:
                 session.execute(insert(Suggestion), rows)
         self._tokens = {id: self._tokens[id] for id in self.window.words}

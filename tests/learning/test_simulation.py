@@ -65,10 +65,15 @@ def test_junk_and_near_duplicates_do_not_flood_the_queue(asked, gold):
 
 
 def test_a_rare_label_gets_found(asked, gold):
-    def dates(sentences):
-        return [s for s in sentences if any(span.label == "DATE" for span in s.spans)]
-
-    pool = [sentence for sentence in gold if sentence not in dates(gold)[4:]]
-    read, _ = asked(pool, 600)
-    # In a quarter of the pool, chance would find one.
-    assert len(read) < len(pool) / 3 and len(dates(read)) >= 3
+    lines = [
+        "She was given [ibuprofen|DRUG] for the pain.",
+        "The clinic has run out of [amoxicillin|DRUG] again.",
+        "Doctors now prefer [metformin|DRUG] in such cases.",
+        "He takes [warfarin|DRUG] every morning before work.",
+        "A second dose of [naloxone|DRUG] was needed.",
+        "Supplies of [insulin|DRUG] reached the island at last.",
+    ]
+    read, _ = asked([*gold[:240], *map(demo.gold, lines)], 1900)
+    # In half of the pool, chance would find three.
+    assert len(read) < 130
+    assert sum(span.label == "DRUG" for sentence in read for span in sentence.spans) >= 5

@@ -81,7 +81,8 @@ def _status(session: Session) -> str:
     )
     parts = [f'<dl class="tiles">{html}</dl>']
     if worker.error:
-        parts.append(notice(f"{worker.error}\nAnnotation goes on meanwhile.", "error"))
+        lines = message(worker.error), t("Annotation goes on meanwhile.")
+        parts.append(notice("\n".join(lines), "error"))
     if worker.advice:
         parts.append(notice(worker.advice, "advice"))
     if (version := training.current_version(session)) and version.pinned:
@@ -126,26 +127,29 @@ def _device(session: Session) -> tuple[str, str, str]:
 
 
 def _job(job: Job, another_queued: bool) -> str:
-    how = {
-        "schedule": "Retrain {id} started by itself on {count} sentences.",
-        "button": "Retrain {id} was started by the button on {count} sentences.",
-        "command": "Retrain {id} was started from the command line on {count} sentences.",
+    titles = {
+        "schedule": "Retrain {id} started by itself on {count:,} sentences.",
+        "button": "Retrain {id} was started by the button on {count:,} sentences.",
+        "command": "Retrain {id} was started from the command line on {count:,} sentences.",
     }
-    title = how[job.trigger].format(id=job.id, count=f"{job.sentences:,}")
+    parts = [t(titles[job.trigger], id=job.id, count=job.sentences)]
     if job.state == "failed":
-        return notice(f"{title} It failed. {job.error} The last good model stays in use.", "error")
-    if job.state == "rejected":
-        why = "It was clearly worse on the control sentences, so the model before it stays in use."
-        return notice(f"{title} {why}", "advice")
+        parts += [t("It failed."), message(job.error or ""), t("The last good model stays in use.")]
+        return notice(" ".join(parts), "error")
     if job.state not in training.ACTIVE:
-        ended = "finished" if job.state == "done" else f"was {job.state}"
-        return notice(f"{title} It {ended} at {clock(job.ended_at)}.", "plain")
-    text = f"{message(title)} {message(job.stage)}: {job.progress:.0%}."
+        endings = {
+            "done": "It finished at {time}.",
+            "rejected": "It was clearly worse on the control sentences, so it is not in use.",
+            "cancelled": "It was cancelled at {time}.",
+            "interrupted": "It was interrupted at {time}.",
+        }
+        parts.append(t(endings[job.state], time=clock(job.ended_at)))
+        return notice(" ".join(parts), "advice" if job.state == "rejected" else "plain")
+    parts.append(f"{message(job.stage)}: {job.progress:.0%}.")
     if (seconds := job.seconds_left) is not None:
         minutes = t("About {count} min left.", count=round(seconds / 60))
-        text += " " + (
-            minutes if seconds > 90 else t("About {count} s left.", count=round(seconds))
-        )
-    text += " " + t("Another is queued.") if another_queued else ""
+        parts.append(minutes if seconds > 90 else t("About {count} s left.", count=round(seconds)))
+    if another_queued:
+        parts.append(t("Another is queued."))
     bar = f'<progress aria-label="{t("Retrain")}" value="{job.progress}"></progress>'
-    return notice(text, "plain") + bar
+    return notice(" ".join(parts), "plain") + bar
