@@ -1,9 +1,10 @@
 """Sums over the whole corpus, each in one query."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import Integer, Row, case, func, select, true
+from sqlalchemy import Integer, Row, case, func, select
 from sqlalchemy.orm import Session
 
 from db.answers import standing
@@ -20,12 +21,10 @@ _IN_FORCE = Answer.id.in_(select(Sentence.answer_id).where(FINISHED))
 
 def entities(session: Session, names: Names) -> Counter[int]:
     """In distinct finished sentences, by label. Retired labels are counted too."""
-    span = func.json_each(Answer.spans).table_valued("value")
-    label = func.json_extract(span.c.value, "$[2]")
-    # Joined into one string, the labels need no sorting, which would take most of the time.
-    listed = select(func.group_concat(label)).join_from(Answer, span, true()).where(_IN_FORCE)
+    stored = session.scalar(select(func.group_concat(Answer.spans)).where(_IN_FORCE)) or ""
     counts: Counter[int] = Counter()
-    for id, count in Counter(filter(None, (session.scalar(listed) or "").split(","))).items():
+    # The label closes each stored span. Reading that as text is twice as quick as reading JSON.
+    for id, count in Counter(re.findall(r", ?(\d+)\]", stored)).items():
         counts[names.merged(int(id))] += count
     return counts
 

@@ -107,7 +107,7 @@ def _page(title: str, error: UserError | None = None, **form: object) -> Respons
         language=language(),
         title=title,
         error=error and message(str(error)),
-        name_label=t("Name"),
+        name_label=t("Your name"),
         password_label=t("Password"),
         shortest=credentials.SHORTEST_PASSWORD,
         hint=t("At least {count} characters", count=credentials.SHORTEST_PASSWORD),

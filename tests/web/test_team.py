@@ -60,7 +60,7 @@ def test_from_invitation_through_review_to_export(page, newcomer, desk, project)
     desk.project = project
     page.goto(desk.url)
     open_tab(page, "People").get_by_role("link", name="Create your account").click()
-    page.get_by_label("Name").fill("Lea")
+    page.get_by_label("Your name").fill("Lea")
     choose_password(page)
     tab = open_tab(page, "People")
     expect(tab.get_by_label("Role of Lea")).to_be_visible()

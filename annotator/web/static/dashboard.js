@@ -63,7 +63,7 @@ class Dashboard extends Panel {
 
   drawProgress(sentences) {
     const titles = { finished: t("Finished"), disputed: t("Disputed"), partial: t("Partly labelled"),
-      skipped: t("Skipped"), untouched: t("Untouched") };
+      skipped: t("Skipped"), untouched: t("Not started") };
     const states = Object.keys(titles).filter((state) => sentences[state]);
     this.parts.stack.replaceChildren(...states.map((state) => sized(make("i", state), sentences[state], 1)));
     this.parts.legend.replaceChildren(...states.map((state) => {
