@@ -20,6 +20,7 @@ from db.database import Database
 from db.schema import Answer, Base, Document, Import, Label, Occurrence, Prediction, Sentence, User
 
 CHUNK = 2000
+CACHE_KB = 64_000
 
 
 class NewSentence(NamedTuple):
@@ -185,6 +186,8 @@ class Loader:
         return None
 
     def store(self, session: Session, batch: Batch) -> None:
+        # Digests land all over two indexes, which would not fit in SQLite's usual 2 MB.
+        session.connection().exec_driver_sql(f"PRAGMA cache_size=-{CACHE_KB}")
         first = next_id(session, Answer)
         for row in (*batch.sentences.values(), *batch.occurrences):
             if row[-1] is not None:

@@ -1,5 +1,6 @@
 """spaCy's DocBin, written through spaCy itself."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +21,7 @@ def save(documents: Iterable[Document], path: Path, writing: Writing) -> None:
         from spacy.vocab import Vocab
     except ImportError:
         raise UserError(
-            "This format needs spaCy. Install it beside Spanloop with: pip install spacy"
+            f"This format needs spaCy. Install it with: {sys.executable} -m pip install spacy"
         ) from None
 
     vocabulary = Vocab()

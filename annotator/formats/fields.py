@@ -1,6 +1,7 @@
 """Checks on the parts of a JSON record, which the formats of several tools share."""
 
 import math
+import re
 from collections.abc import Collection, Iterable
 from itertools import chain
 from typing import Any, get_args
@@ -18,6 +19,7 @@ Record = dict[str, Any]
 STATUSES = get_args(Status)
 TEXT_NAMES = ("text", "sentence", "content", "body", "文本", "句子", "内容", "正文")
 LONGEST_NAME = 100
+_WORD_INSIDE = re.compile("[A-Za-z][a-z]").match
 SKIPPED = "Skipped or rejected records, taken as unlabelled"
 
 
@@ -94,9 +96,15 @@ def _edges(item: Any) -> Token:
         start, end = item[:2] if isinstance(item, list) and len(item) > 1 else (None, None)
     if type(start) is int and type(end) is int:
         return start, end
-    if not all(type(edge) in (int, float) and edge % 1 == 0 for edge in (start, end)):
+    if not (_is_whole(start) and _is_whole(end)):
         raise FormatError(f'"start" and "end" must be whole numbers in {quoted(item)}.')
     return int(start), int(end)
+
+
+def _is_whole(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.isdecimal() and len(value) < 12
+    return type(value) in (int, float) and value % 1 == 0
 
 
 def range_of(item: Any, text: str) -> Token:
@@ -117,7 +125,7 @@ def mark_of(item: Any) -> Mark:
     # Rounding can leave a probability a little over 1.
     if confidence is not None and not (type(confidence) in (int, float) and 0 <= confidence < 1.01):
         raise FormatError(f'"confidence" must be from 0 to 1, not {quoted(confidence)}.')
-    surface = surface if isinstance(surface, str) else None
+    surface = surface if surface and isinstance(surface, str) else None
     return Mark(start, end, label.strip(), surface, confidence, item.get("source") == "model")
 
 
@@ -135,6 +143,9 @@ def labelled(
             continue
         if span.end - span.start < end - start:
             reading.notes["Spans with whitespace trimmed from an edge"] += 1
+        # Now and then it is meant; in most spans it shows that the offsets are off.
+        if (start and _WORD_INSIDE(text, start - 1)) or _WORD_INSIDE(text, end - 1):
+            reading.notes["Spans that begin or end inside a word"] += 1
         into = guesses if unread or (by_model and status != "finished") else spans
         if span in into:
             reading.notes["Exact repeats of a span, left out"] += 1

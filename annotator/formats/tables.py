@@ -22,6 +22,7 @@ from .tags import is_tag
 
 WORD_NAMES = ("word", "token", "words", "tokens", "字", "词")
 _NAMES = {*fields.TEXT_NAMES, *WORD_NAMES, *HEADINGS, "id"}
+_RECORD_KEYS = {"annotation_id", "annotator", "spans", "entities", *HEADINGS}
 _SENTENCE_NUMBER = re.compile(r"(?i)sent|句")
 _NUMBER = re.compile(r"[\W_]*\d[\d\W]*")
 _NOT_A_NAME = re.compile(r"^\W*\d[\d\W]*$|\w{4}[.!]$|[。！，]$|.{41}|(?: \S+){5}", re.DOTALL)
@@ -66,7 +67,7 @@ def _read(rows: Rows, reading: Reading, *, guarded: bool) -> Iterator[Document]:
     elif tag := _tag_column(columns):
         yield from _tokens(body, columns, tag, reading)
     else:
-        yield from _texts(body, _text_column(columns, reading), names, reading)
+        yield from _texts(body, columns, reading)
 
 
 def _filled(row: list[str]) -> list[str]:
@@ -153,42 +154,53 @@ def _text_column(columns: dict[str, list[str]], reading: Reading) -> str:
 
 
 def _texts(
-    rows: Iterable[tuple[int, dict[str, str]]], column: str, names: list[str], reading: Reading
+    rows: Iterable[tuple[int, dict[str, str]]], columns: dict[str, list[str]], reading: Reading
 ) -> Iterator[Document]:
+    column = _text_column(columns, reading)
     reading.report.text_columns[column] += 1
+    keys = {name: "_".join(name.lower().split()) for name in columns}
+    keys = {name: key if key in _RECORD_KEYS else name for name, key in keys.items()}
     # Label Studio leaves the cell of labels empty where there are no entities.
-    blanks = dict.fromkeys({"annotation_id", "annotator"} & {*names}, "")
+    blanks = dict.fromkeys({"annotation_id", "annotator"} & {*keys.values()}, "")
+    lists = {name for name, cells in columns.items() if name != column and _hold_spans(cells)}
     for number, row in rows:
         if column not in row:
             reading.notes["Records with no text, left out"] += bool(row)
             continue
+        text = row.pop(column)
+        record = blanks | {keys.get(name, name): _value(cell) for name, cell in row.items()}
         try:
-            documents = _row(row, column, blanks, reading)
+            for name in lists & row.keys():
+                if not isinstance(record[keys[name]], list):
+                    raise FormatError(f"{quoted(name)} must be a list, not {quoted(row[name])}.")
+            if column.lower() in WORD_NAMES and isinstance(words := _value(text), list):
+                record["tokens"] = words
+            else:
+                record[reading.options.text_column or "text"] = text
+            documents = _labelled(record, reading) or [fields.document(Sentence(text), row)]
         except FormatError as error:
             reading.bad(error, number)
         else:
             yield from documents
 
 
-def _row(
-    row: dict[str, str], column: str, blanks: dict[str, str], reading: Reading
-) -> list[Document]:
-    text = row.pop(column)
-    record = blanks | {key: _value(cell) for key, cell in row.items()}
-    if len(blanks) == 2 or any(isinstance(value, list) for value in record.values()):
-        if column in WORD_NAMES:
-            record[column] = _value(text)
-        else:
-            record[reading.options.text_column or "text"] = text
+def _hold_spans(cells: list[str]) -> bool:
+    return any(re.match(r"\[\s*(?:[\[(]\s*\d+,|\{.*\bstart)", cell[:200]) for cell in cells)
+
+
+def _labelled(record: fields.Record, reading: Reading) -> list[Document]:
+    """The row as another tool's record; nothing if it is only a text with metadata."""
+    if "annotation_id" in record or any(isinstance(value, list) for value in record.values()):
         if isinstance(record.get("spans"), list) or records.kind_of(record) != "jsonl":
             return records.parse(record, reading)
         refuse_unread_labels(record)
-    return [fields.document(Sentence(text), row)]
+    return []
 
 
 def _value(cell: str) -> Any:
     """A list, where the cell holds one as JSON or as pandas writes it."""
-    if cell.startswith("[") and cell.endswith("]"):
+    if cell.lstrip().startswith("[") and cell.rstrip().endswith("]"):
+        cell = cell.strip()
         with suppress(FormatError):
             return json_values.parse(cell)
         if len(cell) < SENTENCE_LIMIT and re.match(r"\[[\[({']", cell):

@@ -89,6 +89,8 @@ class Summary:
     def headline(self) -> str:
         if self.already_there:
             return f"{self.name}: already imported, so nothing was added."
+        if self.sentences == 1:
+            return f"{self.name}: 1 sentence, {'finished' if self.finished else 'not finished'}."
         return f"{self.name}: {self.sentences:,} sentences, {self.finished:,} of them finished."
 
     def facts(self) -> list[str]:
@@ -107,8 +109,8 @@ class Summary:
         return [f"{what}: {value}." for what, value in lines.items() if value]
 
     def counts(self) -> list[str]:
-        both = ((self.entities, "entities"), (self.suggested, "suggested entities"))
-        return [f"{found.total():,} {what}: {_tally(found)}." for found, what in both if found]
+        both = {"Entities": self.entities, "Suggested entities": self.suggested}
+        return [f"{what}: {n.total():,} ({_tally(n)})." for what, n in both.items() if n]
 
     def notes(self) -> list[str]:
         """Whatever was changed or left out."""

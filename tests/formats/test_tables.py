@@ -52,6 +52,7 @@ def test_the_text_column_can_be_named(load, report):
         "Ana,B-PER\nleft,O\n,\nGo,O\n",
         "text,label\nAna left,\"[(0, 3, 'PER')]\"\nGo,[]\n",
         "tokens,ner_tags\n\"['Ana', 'left']\",\"['B-PER', 'O']\"\n['Go'],['O']\n",
+        'Text,Label\nAna left," [[""0"", 3, ""PER""]] "\nGo,\n',
         "text,start,end,label\nAna left,0,3,PER\nGo,,,\n",
     ],
 )
@@ -67,6 +68,7 @@ def test_labels_in_a_table_are_read(content, load):
         ("id,text\n1,Fine.\n2,Hi, Ana.\n", {}, "line 3: the row has 3 cells"),
         ('id,text\n1,Fine.\n2,"Hi\n3,Bye\n', {}, "line 3: a quotation mark is not closed"),
         ("id,text\n1,Fine.\n", {"text_column": "body"}, "no column 'body'"),
+        ('text,label\nAna,"[[0,3,""PER""]]"\nBo,"[[0,2"\n', {}, "line 3: 'label' must be a list"),
         ("1,2\n3,4\n", {}, "no column holds text"),
     ],
 )
