@@ -76,6 +76,12 @@ def pooled(session: Session, digests: Iterable[int]) -> Sequence[Row]:
     return session.connection().execute(query.order_by(Sentence.id)).all()
 
 
+def count_finished_by_people(session: Session, ids: Iterable[int]) -> int:
+    query = select(func.count()).join_from(Sentence, Answer, Answer.id == Sentence.answer_id)
+    theirs = (Answer.import_id + 0).is_(None), Answer.status == "finished"
+    return session.execute(query.where(among(Sentence.id, ids), *theirs)).scalar_one()
+
+
 def next_id(session: Session, table: type[Base]) -> int:
     return (session.scalar(select(func.max(table.id))) or 0) + 1
 

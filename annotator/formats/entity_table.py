@@ -48,7 +48,8 @@ def save_csv(documents: Iterable[Document], path: Path, writing: Writing) -> Non
     # Without the byte-order mark Excel would not read it as UTF-8.
     with path.open("x", encoding="utf-8-sig", newline="") as file:
         # Quoted, a semicolon in a text cannot begin a new cell where Excel splits at semicolons.
-        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
+        table = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
         for row in _rows(documents, writing):
             risky = list(map(_is_risky, row))
             table.writerow([f"'{v}" if risk else v for v, risk in zip(row, risky, strict=True)])

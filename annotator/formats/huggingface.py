@@ -64,8 +64,9 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     scores = record.get("confidences")
     if isinstance(scores, list) and found.tokens and len(scores) == len(found.tokens):
         for index, mark in enumerate(marks):
-            if type(score := scores[covered(found.tokens, mark.start, mark.end)[0]]) is float:
-                marks[index] = mark._replace(confidence=min(max(score, 0), 1), by_model=True)
+            score = scores[covered(found.tokens, mark.start, mark.end)[0]]
+            if type(score) is float and score > 0:
+                marks[index] = mark._replace(confidence=min(score, 1), by_model=True)
     state = fields.state_of(record, status)
     whole = fields.labelled(found.text, marks, status, reading, tokens=found.tokens, **state)
     if len(whole.text) > SENTENCE_LIMIT:
@@ -80,11 +81,11 @@ def write(documents: Iterable[Document], writing: Writing) -> Iterator[str]:
         text, marks = whole.text, flat_marks(whole, writing)
         tokens = split_at(whole.tokens or tokenize(text), [mark[:2] for mark in marks])
         tags = ["O"] * len(tokens)
-        scores: list[float | None] = [None] * len(tokens)
+        scores = [0.0] * len(tokens)  # with nulls, `datasets` could not tell the type
         for mark in marks:
             first, last = covered(tokens, mark.start, mark.end)
             tags[first:last] = IOB2.tags(mark.label, last - first)
-            scores[first:last] = [mark.confidence] * (last - first)
+            scores[first:last] = [float(mark.confidence or 0)] * (last - first)
         record: Record = {"tokens": [text[start:end] for start, end in tokens], "ner_tags": tags}
         record |= {"text": text, "meta": json_values.dump(document.meta)}
         if writing.with_status or whole.status != "finished":

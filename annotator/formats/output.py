@@ -2,11 +2,11 @@
 
 import os
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from uuid import uuid4
 
 from annotator.errors import UserError
 from annotator.text.values import Document
@@ -70,8 +70,8 @@ def write_parts(
     try:
         for path, documents in parts.items():
             writing = Writing(by_document, with_status, losses=losses)
-            folder = tempfile.mkdtemp(prefix=".", suffix=".part", dir=targets[path].parent)
-            drafts[path] = draft = Path(folder) / path.name
+            drafts[path] = draft = targets[path].with_name(f".{uuid4().hex}.part") / path.name
+            draft.parent.mkdir()
             # A table's rows are entities either way, and it numbers their documents.
             whole = by_document or format in ("csv", "xlsx")
             entry.save(_records(documents, entry, writing, whole), draft, writing)

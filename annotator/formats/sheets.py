@@ -104,7 +104,8 @@ def _delimiter(sample: list[str], text_names: Collection[str]) -> str:
 def workbook_sheets(reading: Reading) -> Iterator[tuple[str, Rows]]:
     import openpyxl
 
-    with reading.file.open() as content, warnings.catch_warnings(action="ignore"):
+    warnings.filterwarnings("ignore", module="openpyxl")  # of styles and the like
+    with reading.file.open() as content:
         open_zip(content, reading.file.size)
         try:
             book = openpyxl.load_workbook(content, read_only=True, data_only=True)
@@ -123,17 +124,19 @@ def _damaged(error: Exception) -> FormatError:
 
 
 def _sheet_rows(sheet: Any) -> Rows:
-    from openpyxl.utils.escape import unescape
-
     sheet.reset_dimensions()  # many programs declare them wrongly
     try:
         for number, row in enumerate(islice(sheet.iter_rows(values_only=True), MOST_ROWS), 1):
-            yield number, [unescape(v) if isinstance(v, str) else _shown(v) for v in row]
+            yield number, list(map(_shown, row))
     except Exception as error:
         raise _damaged(error) from None
 
 
 def _shown(value: object) -> str:
+    if isinstance(value, str) and "_x" in value:  # _x000D_ stands for a UTF-16 unit
+        from openpyxl.utils.escape import unescape
+
+        return unescape(value).encode("utf-16", "surrogatepass").decode("utf-16")
     if isinstance(value, datetime.datetime):
         return value.isoformat(" ").removesuffix(" 00:00:00")
     return "" if value is None else str(value)

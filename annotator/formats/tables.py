@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
+from statistics import mode
 from typing import Any
 
 from annotator.text.values import Document, Sentence
@@ -51,9 +52,11 @@ def _read(rows: Rows, reading: Reading, *, guarded: bool) -> Iterator[Document]:
     first, names = _header([row for _, row in sample], reading)
     above = sum(bool(_filled(row)) for _, row in sample[:first]) - bool(names)
     reading.notes["Rows above the header, left out"] += above
-    header, sample = bool(names), sample[first:]
-    width = max(len(row) for _, row in sample) if sample else 0
-    names = _distinct(names + [""] * (0 if header and guarded else width - len(names)))
+    sample = sample[first:]
+    widths = [len(row) for _, row in sample if _filled(row)] or [0]
+    # In CSV a row that is too wide has a stray separator in its text. A sheet has no such fault.
+    width = (len(names) or mode(widths)) if guarded else max(widths)
+    names = _distinct(names + [""] * (width - len(names)))
     body = _named(chain(sample, rows), names, reading, strict=guarded)
     cells = [
         [row[i].strip() for _, row in sample if row[i:] and row[i].strip()]

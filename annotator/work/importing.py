@@ -2,7 +2,7 @@
 
 import gc
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
@@ -15,10 +15,10 @@ from annotator.text.language import guess_language
 from annotator.text.values import Document, Guess, Sentence
 from annotator.work import control
 from annotator.work.imports import exclusively
-from annotator.work.matching import fitted
+from annotator.work.matching import Twins, fitted
 from annotator.work.sources import Mode, Source, Summary, file_source, file_sources, text_source
 from db import corpus, schema
-from db.loading import Loader, NewDocument, NewSentence
+from db.loading import Loader, NewDocument, NewSentence, count_finished_by_people
 
 __all__ = ["Mode", "Source", "Summary", "exclusively", "file_source", "file_sources"]
 __all__ += ["import_sources", "preview", "text_source"]
@@ -88,8 +88,7 @@ class _Run:
         self.earlier.add((source.digest, source.mode))
         row = schema.Import(name=source.name, digest=source.digest, mode=source.mode)
         self.import_id = self._new(row)
-        self.turns: Counter[int] = Counter()
-        self.twins: set[int] = set()
+        self.twins, self.has_predictions = Twins(), False
         with self.db.read() as session:
             is_control = source.mode == "control"
             loader = Loader(session, self.import_id, self.label_set_version, control=is_control)
@@ -101,6 +100,9 @@ class _Run:
             converted = [self._convert(document, source.mode) for document in fitting]
             with self.db.read() as session:
                 batch = loader.plan(session, converted)
+                if batch.known and batch.answers:
+                    note = "Sentences that a person has finished here, whose answer stands"
+                    notes[note] += count_finished_by_people(session, batch.known)
                 if is_control:
                     learnt |= corpus.among(session, batch.known, control.learnt(session))
             notes["Sentences already in the project, not added again"] += batch.attached
@@ -109,7 +111,7 @@ class _Run:
                     loader.store(session, batch)
         if is_control and not summary.finished:
             raise UserError(f"{source.name} has no labels, so the model cannot be scored on it.")
-        if source.mode == "suggestions" and not summary.suggested:
+        if source.mode == "suggestions" and not self.has_predictions:
             raise UserError(f"{source.name} has no labels to show as suggestions.")
         summary.learnt = len(learnt)
         for name, number in (summary.entities + summary.suggested).items():
@@ -121,19 +123,18 @@ class _Run:
 
     def _convert(self, document: Document, mode: Mode) -> NewDocument:
         summary = self.summary
-        twin = self._twin(document)
-        is_first = twin not in self.twins
-        if twin is not None:
-            self.twins.add(twin)
+        twin = self.twins.key(document)
+        is_first = self.twins.is_first(twin)
         summary.documents += is_first
         sentences = []
         for sentence in document.sentences:
             if mode != "labels":
-                sentence = _as(mode, sentence)
+                sentence = _as(mode, sentence, summary.report.formats)
             text, status, guesses = sentence.text, sentence.status, sentence.predicted
             spans = [(s[0], s[1], self._label(s[2], summary.entities)) for s in sentence.spans]
             predicted = None
             if guesses is not None:
+                self.has_predictions = True
                 predicted = [(g[0], g[1], self._label(g[2], summary.suggested)) for g in guesses]
             user_id = schema.LOCAL_USER
             if sentence.author and status != "untouched":
@@ -146,27 +147,12 @@ class _Run:
             )
             summary.sentences += is_first
             if status == "finished":
-                summary.finished += twin is None or self._first_finish(twin, sentence.start)
+                summary.finished += self.twins.is_first(twin, sentence.start)
             if is_first and summary.sentences < BATCH_SENTENCES:
                 summary.sample(sentence)
             if len(self.sample) < 300:
                 self.sample.append(text[:200])
         return NewDocument(document.text, document.meta, sentences, twin)
-
-    def _twin(self, document: Document) -> int | None:
-        """Equal for the copies of a document that a file has, one for each of its authors."""
-        author = document.sentences[0].author
-        if author is None:
-            return None
-        content = hash((document.text, repr(document.meta)))
-        self.turns[theirs := hash((content, author))] += 1
-        return hash((content, self.turns[theirs]))
-
-    def _first_finish(self, twin: int, start: int) -> bool:
-        key = hash((twin, start))
-        is_first = key not in self.twins
-        self.twins.add(key)
-        return is_first
 
     def _label(self, name: str, tally: Counter[str]) -> int:
         tally[name] += 1
@@ -208,16 +194,16 @@ class _Run:
             corpus.mark_changed(session)
 
 
-def _as(mode: Mode, sentence: Sentence) -> Sentence:
+def _as(mode: Mode, sentence: Sentence, formats: Collection[str]) -> Sentence:
     if mode == "control":
-        return replace(sentence, predicted=None) if sentence.predicted is not None else sentence
+        return replace(sentence, predicted=None)
     predicted = None
     if mode == "suggestions":
-        predicted = sentence.predicted
-        if predicted is None and (sentence.spans or sentence.status == "finished"):
-            predicted = tuple(Guess(*span) for span in sentence.spans)
-        elif predicted is not None and sentence.status != "finished":
-            predicted = (*(Guess(*span) for span in sentence.spans), *predicted)
+        guesses = None if sentence.status == "finished" else sentence.predicted
+        # These two give every text a list, which here says that a model found nothing.
+        has_list = sentence.status == "finished" or "doccano" in formats or "brat" in formats
+        if has_list or sentence.spans or guesses is not None:
+            predicted = (*(Guess(*span) for span in sentence.spans), *(guesses or ()))
     return Sentence(sentence.text, sentence.start, sentence.tokens, predicted=predicted)
 
 

@@ -1,5 +1,6 @@
-"""Cuts and spaces a file's text as the pool already has it, so that its labels can attach."""
+"""Finds the same text again: in the pool, so that labels can attach, and within one file."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -14,10 +15,35 @@ from db.loading import digest_of, pooled
 _FROM_TOKENS = {"columns", "bioes", "bmes", "huggingface"}
 
 
+class Twins:
+    """A file holds a copy of a document for each of its authors. The copies count once."""
+
+    def __init__(self) -> None:
+        self._turns: Counter[int] = Counter()
+        self._counted: set[int] = set()
+
+    def key(self, document: Document) -> int | None:
+        """Equal for the copies. A text that one author has twice is two documents."""
+        author = document.sentences[0].author
+        if author is None:
+            return None
+        content = hash((document.text, repr(document.meta)))
+        self._turns[theirs := hash((content, author))] += 1
+        return hash((content, self._turns[theirs]))
+
+    def is_first(self, key: int | None, part: int | None = None) -> bool:
+        """Whether the document, or that part of it, is yet to be counted."""
+        if key is None:
+            return True
+        before = len(self._counted)
+        self._counted.add(hash((key, part)))
+        return len(self._counted) > before
+
+
 def fitted(
     session: Session, documents: Sequence[Document], before_id: int, report: Report
 ) -> Sequence[Document]:
-    """Only sentences with an id below `before_id` count as the pool's."""
+    """The documents cut and spaced as the pool, the sentences below `before_id`, has them."""
     if before_id == 1:
         return documents
     if report.formats and report.formats.keys() <= _FROM_TOKENS:

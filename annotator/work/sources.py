@@ -98,13 +98,14 @@ class Summary:
             return []
         report = self.report
         kinds = [formats.FORMATS[name].title.partition(",")[0] for name in report.formats]
+        authors = [f"{name} ({count:,})" for name, count in self.authors.most_common(20)]
         lines = {
             "Format": ", ".join(dict.fromkeys(kinds)),
             "Encoding": ", ".join(report.encodings),
             "Text column": ", ".join(report.text_columns),
             "Documents": f"{self.documents:,}",
             "New labels": ", ".join(self.new_labels),
-            "Sentences by author": _tally(self.authors, 20),
+            "Sentences by author": ", ".join(authors + ["…"] * (len(self.authors) > len(authors))),
         }
         return [f"{what}: {value}." for what, value in lines.items() if value]
 
@@ -121,6 +122,5 @@ class Summary:
         return "\n".join([self.headline(), *self.facts(), *self.counts(), *self.notes()])
 
 
-def _tally(counts: Counter[str], most: int | None = None) -> str:
-    shown = [f"{name} {count:,}" for name, count in counts.most_common(most)]
-    return ", ".join(shown + ["…"] * (len(shown) < len(counts)))
+def _tally(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.most_common())

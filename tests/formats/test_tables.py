@@ -69,6 +69,7 @@ def test_labels_in_a_table_are_read(content, load):
         ('id,text\n1,Fine.\n2,"Hi\n3,Bye\n', {}, "line 3: a quotation mark is not closed"),
         ("id,text\n1,Fine.\n", {"text_column": "body"}, "no column 'body'"),
         ('text,label\nAna,"[[0,3,""PER""]]"\nBo,"[[0,2"\n', {}, "line 3: 'label' must be a list"),
+        ("1,Fine.\n2,Good.\n3,Nice.\n4,Well.\n5,Hi, Ana.\n", {}, "line 5: the row has 3 cells"),
         ("1,2\n3,4\n", {}, "no column holds text"),
     ],
 )

@@ -143,7 +143,7 @@ def test_a_failed_new_project_leaves_nothing(home):
 def test_a_file_replaces_a_files_labels_but_never_a_persons(project):
     add(project, numbered(2), "text")
     answer(project, 1, [(0, 4, "PER")])
-    add(project, numbered(2))
+    assert "whose answer stands: 1." in str(add(project, numbered(2))[0])
     assert [row["spans"][0]["label"] for row in exported(project)] == ["PER", "LOC"]
     add(project, [replace(sentence, spans=(Span(0, 4, "ORG"),)) for sentence in numbered(2)])
     with project.db.read() as session:
