@@ -59,7 +59,9 @@ def thin_readings(session: Session, version: ModelVersion) -> None:
     query = _NEWEST.where(_READ, ModelVersion.id < version.id, ~ModelVersion.rejected)
     match session.scalars(query.limit(2)).all():
         case [last, before] if before.anchor_folder == last.anchor_folder == version.anchor_folder:
-            if last.sentences < MILESTONE_GROWTH * before.sentences:
+            # It may also be the first to have read control sentences that came later.
+            sizes = [(v.sentences, len(v.readings)) for v in (last, before)]
+            if all(new <= MILESTONE_GROWTH * old for new, old in zip(*sizes, strict=True)):
                 last.readings = None
 
 

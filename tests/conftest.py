@@ -1,4 +1,5 @@
 import json
+import shutil
 import string
 from importlib.resources import files
 from itertools import count
@@ -48,6 +49,20 @@ def tiny_bert(tmp_path_factory, gold):
 def small_encoder():
     """Pretrained, and a 90 MB download."""
     return "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@pytest.fixture
+def classifier(tiny_bert, tmp_path):
+    """A Hugging Face NER model that takes everything for a location."""
+    import torch
+    from transformers import BertForTokenClassification
+
+    tags = ["O", "B-MISC", "I-MISC", "B-LOC", "I-LOC"]
+    folder = shutil.copytree(tiny_bert, tmp_path / "ner")
+    model = BertForTokenClassification.from_pretrained(folder, id2label=dict(enumerate(tags)))
+    model.classifier.bias.data = torch.tensor([0.0, 0, 0, 9, 0])
+    model.save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture

@@ -77,3 +77,30 @@ def test_light_commands_import_nothing_heavy(project):
 def test_every_command_is_documented():
     manual = (Path(__file__).parent.parent / "docs" / "commands.md").read_text("utf-8")
     assert [name for name in cli.commands.commands if f"`{name} " not in manual] == []
+
+
+def test_simulate_prints_and_draws_its_curves(run, gold, tiny_bert, tmp_path):
+    (tmp_path / "gold.jsonl").write_text(records(gold[:40]), "utf-8")
+    arguments = [
+        "simulate",
+        "gold.jsonl",
+        "gold.jsonl",
+        "--model",
+        tiny_bert,
+        "--quick",
+        "--budget",
+    ]
+    both = ["--strategy", "default", "--strategy", "random"]
+    reply = json.loads(run(*arguments, 300, *both, "--plot", "curve.svg", "--json"))
+    assert reply["curve"] == reply["curves"]["default"] != reply["curves"]["random"]
+    assert reply["curve"][-1].keys() >= {"tokens", "sentences", "corrections", "f1"}
+    assert "<svg" in (tmp_path / "curve.svg").read_text("utf-8")
+    assert "does not cover one sentence" in run(*arguments, 1, refused=True)
+    assert ".png" in run(*arguments, 300, "--plot", "curve.doc", refused=True)
+
+
+def test_a_head_start_from_the_command_line(run, classifier, tmp_path):
+    run("new", "p", "--labels", "Place")
+    (tmp_path / "places.txt").write_text("Oslo\n\nLima\nOslo\n", "utf-8")
+    assert "Terms of Place: 2." in run("terms", "p", "Place", "places.txt")
+    assert "LOC=Place" in run("start-from", "p", classifier)

@@ -1,8 +1,4 @@
-import shutil
-
 import pytest
-import torch
-from transformers import BertForTokenClassification
 
 from annotator import demo
 from annotator.errors import UserError
@@ -130,17 +126,6 @@ def test_another_projects_model_suggests_under_our_labels_and_yields(
         later = take(new, 0, client="tab", holding=[s["id"] for s in people[8:]])["held"]
         labels = [span["label"] for sentence in later for span in sentence["spans"]]
         assert labels.count("Thing") > labels.count("Person")
-
-
-@pytest.fixture
-def classifier(tiny_bert, tmp_path):
-    """A Hugging Face NER model that takes everything for a location."""
-    tags = ["O", "B-MISC", "I-MISC", "B-LOC", "I-LOC"]
-    folder = shutil.copytree(tiny_bert, tmp_path / "ner")
-    model = BertForTokenClassification.from_pretrained(folder, id2label=dict(enumerate(tags)))
-    model.classifier.bias.data = torch.tensor([0.0, 0, 0, 9, 0])
-    model.save_pretrained(folder)
-    return str(folder)
 
 
 def test_a_token_classifier_can_be_started_from_and_retrained(project, gold, classifier):

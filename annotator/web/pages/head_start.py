@@ -1,6 +1,6 @@
 """Suggestions before the first answer: term lists, and a model to start from."""
 
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -32,20 +32,24 @@ def build(desk: Desk, tab: gr.Tab) -> None:
         found = terms.terms_of(desk.project, label, MOST_SHOWN + 1) if label else []
         return "" if len(found) > MOST_SHOWN else "\n".join(found)
 
-    def save(label: str | None, typed: str | None, file: str | None) -> str:
-        if not label:
-            raise UserError("Choose a label first.")
-        lines = chain((typed or "").splitlines(), terms.read_terms(Path(file)) if file else ())
-        if not (typed or file or listed(label)) and terms.terms_of(desk.project, label, 1):
-            raise UserError(
-                "This list is too long to show. Upload a file to replace it, or press Remove list."
-            )
-        return notice(f"Terms of {label}: {terms.set_terms(desk.project, label, lines):,}.")
+    def store(label: str | None, lines: Iterable[str]) -> list[Any]:
+        """On success the box shows the whole list, so that saving again loses none of it."""
+        try:
+            if not label:
+                raise UserError("Choose a label first.")
+            count = terms.set_terms(desk.project, label, lines)
+        except UserError as error:
+            return [notice(str(error), "error"), gr.skip(), gr.skip(), gr.skip()]
+        return [notice(f"Terms of {label}: {count:,}."), current()[0], listed(label), None]
 
-    def remove(label: str | None) -> str:
-        if not label:
-            raise UserError("Choose a label first.")
-        return notice(f"Terms of {label}: {terms.set_terms(desk.project, label, ()):,}.")
+    def save(label: str | None, typed: str | None, file: str | None) -> list[Any]:
+        def lines() -> Iterator[str]:
+            if not file and not (typed or "").strip():
+                raise UserError("Type some terms, or choose a file.")
+            yield from (typed or "").splitlines()
+            yield from terms.read_terms(Path(file)) if file else ()
+
+        return store(label, lines())
 
     def start(model: str | None, typed: str | None) -> str:
         if not model or not model.strip():
@@ -65,7 +69,7 @@ def build(desk: Desk, tab: gr.Tab) -> None:
         typed = gr.Textbox(label="Terms, one a line", lines=7, max_lines=7)
         file = gr.File(label="And a file of terms, one a line", height=210)
     with gr.Row(elem_classes="controls"):
-        save_button = gr.Button("Save list", variant="primary", scale=0)
+        save_button = gr.Button("Replace list", variant="primary", scale=0)
         remove_button = gr.Button("Remove list", scale=0)
     box = widgets.message_box()
 
@@ -90,8 +94,6 @@ def build(desk: Desk, tab: gr.Tab) -> None:
 
     tab.select(current, None, [label, model, matches], show_progress="hidden")
     label.input(listed, label, typed, show_progress="hidden")
-    for saved in (
-        on_click(save_button, save, [label, typed, file], box),
-        on_click(remove_button, remove, [label], box),
-    ):
-        saved.then(lambda: current()[0], None, label, show_progress="hidden")
+    outputs = [box, label, typed, file]
+    save_button.click(save, [label, typed, file], outputs, show_progress="hidden")
+    remove_button.click(lambda name: store(name, ()), label, outputs, show_progress="hidden")
