@@ -48,13 +48,8 @@ def set_aside(session: Session, count: int, user_id: int, *, again: bool) -> Seq
 def latest_served(session: Session, count: int) -> list[bool]:
     """Whether each of the last sentences handed out was a control one, newest first."""
     held = session.scalars(select(Lease.reason == "control").order_by(Lease.id.desc())).all()
-    by_people = select(Answer.sentence_id, Answer.id).where(given())
-    recent = by_people.order_by(Answer.id.desc()).limit(20 * count).subquery()
+    control = select(Sentence.control).where(Sentence.id == Answer.sentence_id).scalar_subquery()
+    query = select(Answer.sentence_id, control).where(Answer.import_id.is_(None), given())
+    recent = session.execute(query.order_by(Answer.id.desc()).limit(20 * count)).all()
     # A sentence that was answered again still counts once, where it first came.
-    query = (
-        select(Sentence.control)
-        .join(recent, recent.c.sentence_id == Sentence.id)
-        .group_by(Sentence.id)
-        .order_by(func.min(recent.c.id).desc())
-    )
-    return [*held, *session.scalars(query.limit(count))][:count]
+    return [*held, *reversed(dict(reversed(recent)).values())][:count]

@@ -25,6 +25,8 @@ WEIGHING_CELLS = 150_000  # tokens × classes that the second model is fitted on
 BALANCE = 0.3
 # Where one entity ends and the next begins is what the model knows least well.
 BOUNDARY_WEIGHT = 0.9
+# A fix changes a second place only if the log-odds for that exceed this.
+STICKINESS = 4.0
 SMALL = 1e-4
 Tags = TypeVar("Tags", int, Tensor)
 
@@ -132,7 +134,7 @@ class _Evidence:
         doubt = torch.maximum(doubt, cut) * (self.given >= 0)
 
         # The fix is the likeliest reading that changes the worst token, and little else.
-        scores = (classes[:, _class_of(tags)] * positions + 1e-12).log() + 2.0 * (tags == given)
+        scores = (classes[:, _class_of(tags)] * positions + 1e-12).log() + STICKINESS * (tags == given)
         worst = [int(part.argmax()) for part in doubt.split(self.lengths)]
         rows = torch.from_numpy(np.cumsum([0, *self.lengths[:-1]]) + worst)
         scores[rows] -= 50.0 * keeps[rows]

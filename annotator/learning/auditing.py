@@ -18,8 +18,8 @@ from db.schema.base import Rows
 from db.schema.teamwork import Suspect
 from models import devices, mistakes, out_of_fold
 
-# Below this, fewer than one listed sentence in ten is wrong.
-LEAST_DOUBT = 0.5
+# Of errors injected into a development split, about one in a hundred falls below this.
+LEAST_DOUBT = 0.8
 MOST_SUSPECTS = 5000
 
 

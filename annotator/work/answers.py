@@ -78,10 +78,14 @@ def record(session: Session, user_id: int, given: Submission, **decided: Any) ->
     offered = corpus.settings(session).label_set_version
     if given.label_set_version is not None:
         offered = min(offered, given.label_set_version)
+    base = session.get(Answer, decided.get("based_on", given.based_on) or 0)
+    base = base if base and base.sentence_id == sentence.id and given.status != "skipped" else None
+    # Nobody is shown a retired label's entities, and they must be there if it is restored.
+    hidden = [span for span in base.spans if names.meaning(span[2]) is None] if base else []
     fields = {
         "user_id": user_id,
-        "kind": _kind(session, sentence, user_id, given),
-        "spans": spans,
+        "kind": None if given.status == "skipped" else _kind(session, sentence, user_id, base),
+        "spans": sorted(spans + [span for span in hidden if span not in spans]),
         "unsure": unsure,
         "shown": None if given.shown is None else stored(given.shown, sentence.text, ids),
         "label_set_version": offered,
@@ -100,15 +104,14 @@ def record(session: Session, user_id: int, given: Submission, **decided: Any) ->
     return answer
 
 
-def _kind(session: Session, sentence: Sentence, user_id: int, given: Submission) -> str | None:
+def _kind(session: Session, sentence: Sentence, user_id: int, base: Answer | None) -> str | None:
     """Someone who started from another's finished answer corrects it, and does not dispute it."""
-    if given.status == "skipped" or sentence.answer_id is None:
+    if sentence.answer_id is None:
         return None
     current = session.get_one(Answer, sentence.answer_id)
     if current.user_id == user_id and current.kind:
         return current.kind
-    base = given.based_on and session.get(Answer, given.based_on)
-    if not base or base.sentence_id != sentence.id or base.status not in ("finished", "disputed"):
+    if base is None or base.status not in ("finished", "disputed"):
         return None
     if base.user_id == user_id and base.import_id is None and base.kind is None:
         return None

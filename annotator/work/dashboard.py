@@ -52,7 +52,8 @@ def dashboard(project: Project) -> dict[str, Any]:
         ],
         "days": [
             {"date": (date(1970, 1, 1) + timedelta(day)).isoformat(), "sentences": days[day]}
-            for day in range(max(min(days, default=0), last - DAYS + 1), last + 1)
+            for day in range(last - DAYS + 1, last + 1)
+            if days
         ],
     }
 

@@ -55,6 +55,13 @@ def test_a_retired_label_is_hidden_and_comes_back_whole(team):
     assert not any(label["unchecked"] for label in labels.listing(team))
 
 
+def test_correcting_a_sentence_keeps_a_retired_labels_entities(team):
+    labels.retire(team, LOC)
+    say(team, ANA, 1, based_on=presenting.open_sentence(team, ANA, 1)["answer_id"])
+    labels.restore(team, LOC)
+    assert exported(team) == {TEXT: [CITY]}
+
+
 def test_a_restored_label_is_unknown_in_what_was_finished_meanwhile(team):
     labels.retire(team, LOC)
     say(team, ANA, 2, [NAME])
