@@ -25,21 +25,27 @@ from benchmarks.driving import SENTENCE, App, Editor, launch_chromium, spanloop,
 from db import training
 
 # From the key's own time stamp to the end of the first frame that is drawn after the change.
+# The page's work leaves out the waits: for the key to arrive, and for the display's next frame.
 STOPWATCH = """() => {
     window.laps = [];
     const sentence = document.querySelector(".sl-sentence");
     let pressed = null;
     addEventListener("keydown", ({ key, timeStamp }) => {
-        pressed = { key, timeStamp, id: sentence.dataset.sentenceId };
+        pressed = { key, timeStamp, heard: performance.now(), id: sentence.dataset.sentenceId };
     }, true);
     new MutationObserver(() => {
-        const { key, timeStamp, id } = pressed ?? {};
+        const { key, timeStamp, heard, id } = pressed ?? {};
         const now = sentence.dataset.sentenceId;
         if (!key || !now || (key === "Enter" && now === id)) return;
         pressed = null;
+        const handling = performance.now() - heard;
         requestAnimationFrame(() => {
+            const frame = performance.now();
             const { port1, port2 } = new MessageChannel();
-            port1.onmessage = () => laps.push([key, performance.now() - timeStamp]);
+            port1.onmessage = () => {
+                const end = performance.now();
+                laps.push([key, end - timeStamp, handling + end - frame]);
+            };
             port2.postMessage(null);
         });
     }).observe(sentence, { childList: true });
@@ -68,9 +74,11 @@ def report(name: str, times: Sequence[float]) -> None:
     print(f"{name}: {figures} ({len(times)} times)", flush=True)
 
 
-def laps(page: Page, key: Callable[[str], bool]) -> list[float]:
+def report_keys(name: str, page: Page, wanted: Callable[[str], bool]) -> None:
     page.wait_for_timeout(200)
-    return [ms for name, ms in page.evaluate("laps") if key(name)]
+    laps = [lap for key, *lap in page.evaluate("laps") if wanted(key)]
+    report(f"{name}, key to painted", [painted for painted, _ in laps])
+    report(f"{name}, the page's work", [work for _, work in laps])
 
 
 def prepare_keys(folder: Path, corpus: Sequence[Path], pool: int, model: str | None) -> None:
@@ -103,15 +111,15 @@ def time_keys(folder: Path, count: int) -> None:
         for number in range(count):
             suggested += editor.is_suggested()
             during += retraining()
-            # An edit and its undo, so that the model learns nothing false.
+            # An edit and its undo: the suggestions are accepted as they are.
             for key, when in (("Home", 0.05), ("Space", 0.1), ("z", 0.25), ("Enter", 0.5)):
                 if key == "Space" and page.locator(".sl-entity.target").count():
                     key = "Delete"
                 time.sleep(max(0, began + number / 2 + when - time.monotonic()))
                 page.keyboard.press(key)
         seconds = time.monotonic() - began
-        report("Enter to the next sentence painted", laps(page, lambda key: key == "Enter"))
-        report("An edit painted", laps(page, lambda key: key != "Enter"))
+        report_keys("The next sentence", page, lambda key: key == "Enter")
+        report_keys("An edit", page, lambda key: key != "Enter")
         print(f"In {seconds:.0f} s; {during} during the retrain, {suggested} with suggestions")
 
         page.keyboard.type("/zzlong")
@@ -122,7 +130,7 @@ def time_keys(folder: Path, count: int) -> None:
         for key in islice(cycle("12"), 30):
             page.keyboard.press(key)
             time.sleep(0.1)
-        report(f"An edit in {LONG_TOKENS:,} tokens", laps(page, str.isdigit))
+        report_keys(f"An edit in {LONG_TOKENS:,} tokens", page, str.isdigit)
         retrains.cancel(project)
 
 

@@ -75,12 +75,10 @@ def _containing(text: str) -> ColumnElement[bool]:
     cases = [{c for c in (char, char.lower(), char.upper()) if len(c) == 1} for char in text]
     if all(len(forms) == 1 or char.isascii() for char, forms in zip(text, cases, strict=True)):
         return Sentence.text.contains(text, autoescape=True)
-    # LIKE ignores the case of ASCII letters only, and GLOB's classes are slower.
-    classes = (
-        f"[{''.join(forms)}]" if len(forms) > 1 or char in "*?[" else char
-        for char, forms in zip(text, cases, strict=True)
-    )
-    return Sentence.text.bool_op("GLOB")(f"*{''.join(classes)}*")
+    # LIKE ignores the case of ASCII letters only. GLOB is quick if it begins with no class.
+    parts = [[f"[{char}]" if char in "*?[" else char for char in sorted(forms)] for forms in cases]
+    rest = "".join(forms[0] if len(forms) == 1 else f"[{''.join(forms)}]" for forms in parts[1:])
+    return or_(*(Sentence.text.bool_op("GLOB")(f"*{first}{rest}*") for first in parts[0]))
 
 
 def _in_force(*which: ColumnElement[bool]) -> ColumnElement[bool]:
@@ -102,7 +100,7 @@ def _in_state(session: Session, user_id: int, state: State) -> list[ColumnElemen
 def _with_label(names: Names, name: str) -> ColumnElement[bool]:
     if name not in names.ids():
         raise UserError(f"This project has no label {name!r}.")
-    # The label closes each stored span. Reading that as text is five times quicker than as JSON.
+    # The label closes each stored span. Reading that as text spares parsing the JSON.
     stored = func.replace(Answer.spans, " ", "")
     closing = [func.instr(stored, f",{id}]") > 0 for id in names.same_as(names.ids()[name])]
     return _in_force(or_(*closing))

@@ -31,6 +31,7 @@ def browser():
 def desk(tmp_path_factory):
     """The real pages and routes in this process. A test sets `desk.project` itself."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         desk = Desk(f"http://127.0.0.1:{listener.getsockname()[1]}", tmp_path_factory.mktemp("out"))
         config = uvicorn.Config(build_app(desk), log_level="warning", timeout_graceful_shutdown=1)
         server = uvicorn.Server(config)

@@ -5,7 +5,7 @@ from sqlalchemy import select, update
 
 from annotator.text.values import Sentence
 from annotator.work.importing import import_sources, text_source
-from benchmarks.driving import SENTENCE, Editor, wait_for
+from benchmarks.driving import SENTENCE, Editor
 from db import corpus, schema
 from tests.conftest import add
 
@@ -87,14 +87,9 @@ class Bench(Editor):
         with self.project.db.read() as session:
             return [(row.status, row.spans) for row in corpus.occurrences(session)]
 
-    def holds(self, count):
-        """Waits until the page has this many sentences, so that going on needs no server."""
-
-        def leases():
-            with self.project.db.read() as session:
-                return len(session.scalars(select(schema.Lease)).all())
-
-        wait_for(lambda: leases() >= count)
+    def holders(self):
+        with self.project.db.read() as session:
+            return set(session.scalars(select(schema.Lease.client)))
 
     def suggest(self, sentence_id, marginals, spans, near_misses=(), alternatives=()):
         """A stored reading. A token's marginals are given as its tags, or None if surely outside."""

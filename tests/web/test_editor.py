@@ -6,6 +6,7 @@ from sqlalchemy import delete
 
 from annotator.text.values import Sentence, Span
 from annotator.work.labels import add_labels
+from benchmarks.driving import wait_for
 from db.schema import Suggestion
 from tests.conftest import add
 from tests.web.editing import DATE, LOC, ORG, PER, TEXT
@@ -232,6 +233,7 @@ def test_shortcuts_do_not_fire_in_a_field_or_another_tab(editor):
     page.get_by_role("tab", name="Projects").click()
     expect(page.get_by_role("button", name="Create")).to_be_visible()
     editor.keys("s", "Enter")
+    wait_for(lambda: not editor.holders())  # others may have the sentences meanwhile
     page.get_by_role("tab", name="Annotate").click()
     expect(page.locator(".sl-sentence[data-sentence-id]")).to_be_visible()
     assert editor.stored() == [] and editor.keys("ArrowRight", "1") == {Span(4, 8, "PER")}

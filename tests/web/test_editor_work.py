@@ -4,7 +4,6 @@ import json
 import re
 
 from playwright.sync_api import expect
-from sqlalchemy import select
 
 from annotator.text.values import Span
 from annotator.work import answers, queue
@@ -205,10 +204,5 @@ def test_two_tabs_get_different_sentences_and_do_not_overwrite_each_other(editor
     assert editor.in_force()[0] == ("finished", [[0, 3, ORG]])
     editor.press("Save this version instead")
     assert editor.in_force()[0] == ("finished", [[0, 3, PER]])
-
-    def clients():
-        with editor.project.db.read() as session:
-            return set(session.scalars(select(schema.Lease.client)))
-
-    wait_for(lambda: len(clients()) == 1)  # the closed page gave its sentences back
+    wait_for(lambda: len(editor.holders()) == 1)  # the closed page gave its sentences back
     other.page.close()

@@ -27,6 +27,8 @@ const KEYS = {
 // These need no sentence on screen.
 const ALWAYS = ["back", "undo", "redo", "guide", "history", "search", "keys", "aside", "export"];
 
+const AWAY_MS = 5 * 60_000;
+
 export async function mount(element) {
   new Editor(element, await openProject()).feed.run();
 }
@@ -49,7 +51,7 @@ class Editor {
     this.projectChanged = watcher();
     this.busy = false;
     this.said = "";
-    this.since = performance.now();
+    this.since = this.touched = performance.now();
     this.commands = { ...this.editing(), ...this.dialogs() };
     this.listen();
   }
@@ -146,12 +148,25 @@ class Editor {
     document.addEventListener("click", ({ target, detail }) => {
       if (detail && target.closest("[role=tab][aria-selected]")) target.closest("[role=tab]").blur();
     });
+    for (const name of ["keydown", "pointermove", "click"]) {
+      document.addEventListener(name, () => this.notice(), true);
+    }
     // On the way down, or the key that closes a dialog would act here too.
     document.addEventListener("keydown", (event) => this.key(event), true);
     document.addEventListener("spanloop:imports", () => this.run(() => feed.letGo()));
     document.addEventListener("spanloop-quit", (event) => {
       feed.stopped = true;
       event.detail.push(Promise.race([feed.outbox.flush(), pause(3000)]));
+    });
+  }
+
+  /** Someone is at the page, and may be back at this tab. */
+  notice() {
+    this.touched = performance.now();
+    if (!this.feed.away) return;
+    requestAnimationFrame(() => {
+      this.draw();
+      if (!this.feed.away) this.feed.wake();
     });
   }
 
@@ -244,6 +259,7 @@ class Editor {
     const { parts, surface, draft, feed } = this;
     this.clock();
     this.seen = this.root.checkVisibility();
+    feed.away = !this.seen || performance.now() - this.touched > AWAY_MS;
     if (this.projectChanged(feed.project)) {
       surface.project = feed.project;
       drawLabels(parts.labels, feed.project, (label) => this.run(() => surface.label(label)));

@@ -6,6 +6,7 @@ import { Outbox, uniqueKey } from "./outbox.js";
 
 // More would outlast a pause of the server, but would be picked by a staler model.
 const AHEAD = 3;
+const MOST_BACKLOG = 20;
 const BEHIND = 200;
 const POLL_MS = 500;
 const OWN_PROGRESS_MS = 1500;
@@ -22,6 +23,7 @@ export class Feed {
     this.late = null; // suggestions for the sentence on screen, if it was shown with none
     this.backlog = 0; // answers typed ahead of their sentences
     this.state = this.own = null;
+    this.away = false; // nobody is looking, so others may have the sentences meanwhile
     this.aside = this.offline = this.stopped = false;
     this.dry = false; // the server has no more sentences for this tab
     this.wake = () => {};
@@ -190,9 +192,12 @@ export class Feed {
   async poll() {
     const inTurn = this.held.length - this.line.filter((draft) => draft.visiting).length;
     const unsent = this.outbox.waiting.flatMap((entry) => entry.body.sentence_id ?? []);
-    const count = Math.max(0, AHEAD + Math.min(this.backlog, 20) - inTurn);
-    const reply = await this.ask(count, [...this.held, ...unsent]);
+    const { away } = this;
+    const count = away ? 0 : Math.max(0, AHEAD + Math.min(this.backlog, MOST_BACKLOG) - inTurn);
+    const reply = await this.ask(count, [...(away ? [] : this.held), ...unsent]);
     if (reply.label_set_version !== this.project.label_set_version) await this.reread();
+    this.state = reply;
+    if (away) return;
     const latest = new Map(reply.held.map((sentence) => [sentence.id, sentence]));
     if (this.resuming.length) await this.resume(latest);
     const fresh = reply.sentences.filter(({ id }) => !this.held.includes(id));
@@ -200,7 +205,6 @@ export class Feed {
     const onScreen = latest.get(this.current?.id);
     const news = onScreen?.source && !this.current.sentence.source;
     this.late = news ? onScreen : null;
-    this.state = reply;
     this.dry = count > 0 && !unsent.length && !reply.sentences.length;
     this.advance();
   }
