@@ -48,21 +48,39 @@ def in_force(session: Session) -> set[int]:
 
 def rehome(session: Session, ids: Sequence[int], homes: set[int]) -> int:
     """Give each sentence whose import is not among `homes` to one that is and that has it."""
-    query = select(Sentence.id, Sentence.import_id).where(among(Sentence.id, ids))
-    homeless = {id: home for id, home in session.connection().execute(query) if home not in homes}
-    if not homeless:
-        return 0
-    places = reversed(_places(session, list(homeless)))
+    homeless = {id: home for id, home in _homes(session, ids).items() if home not in homes}
+    places = reversed(_places(session, list(homeless))) if homeless else ()
     moves = {place.sentence_id: place.import_id for place in places if place.import_id in homes}
+    _move(session, homeless, moves)
+    return len(moves)
+
+
+def refit(session: Session, ids: Sequence[int]) -> None:
+    """After places have passed from one sentence to another, as in a join."""
+    session.flush()
+    homes, active = _homes(session, ids), in_force(session)
+    best_last = sorted(
+        _places(session, ids),
+        key=lambda place: (place.import_id in active, place.import_id == homes[place.sentence_id]),
+    )
+    _move(session, homes, {place.sentence_id: place.import_id for place in best_last})
+    refresh_places(session, ids)
+
+
+def _homes(session: Session, ids: Sequence[int]) -> dict[int, int]:
+    query = select(Sentence.id, Sentence.import_id).where(among(Sentence.id, ids))
+    return dict(session.connection().execute(query).all())
+
+
+def _move(session: Session, homes: dict[int, int], moves: dict[int, int]) -> None:
     if moves:
         moving = update(Sentence).where(Sentence.id == bindparam("row"))
         session.connection().execute(moving, [{"row": i, "import_id": h} for i, h in moves.items()])
     growth = Counter(moves.values())
-    growth.subtract(homeless[id] for id in moves)
+    growth.subtract(homes[id] for id in moves)
     for id, change in growth.items():
         its_import = update(Import).where(Import.id == id)
         session.execute(its_import.values(sentences=Import.sentences + change))
-    return len(moves)
 
 
 def refresh_places(session: Session, sentence_ids: Sequence[int]) -> None:

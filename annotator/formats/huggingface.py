@@ -11,8 +11,9 @@ from annotator.text.values import Document
 from . import fields, json_values
 from .column_text import tagged
 from .column_writer import flat_marks
-from .common import SENTENCE_LIMIT, FormatError, Writing, quoted
+from .common import FormatError, Writing, quoted
 from .fields import Record
+from .jsonl import LONG_RECORD
 from .offsets import Mark
 from .reading import Reading
 from .tags import IOB2, is_tag
@@ -69,7 +70,7 @@ def parse(record: Record, reading: Reading) -> list[Document]:
                 marks[index] = mark._replace(confidence=min(score, 1), by_model=True)
     state = fields.state_of(record, status)
     whole = fields.labelled(found.text, marks, status, reading, tokens=found.tokens, **state)
-    if len(whole.text) > SENTENCE_LIMIT:
+    if len(whole.text) > LONG_RECORD or "\n" in whole.text:
         return [fields.document(whole, meta)]
     return [Document(whole.text, (whole,), meta)]
 
