@@ -14,7 +14,7 @@ BATCH_PLACES = 1000
 
 
 def shared(session: Session, import_id: int) -> list[list[int]]:
-    """The import's sentences that have another occurrence too, in batches."""
+    """The import's sentences that have another occurrence too, or belong to another, in batches."""
     its = select(Occurrence.sentence_id).join(Document).where(Document.import_id == import_id)
     query = (
         select(Occurrence.sentence_id, func.count())
@@ -22,9 +22,14 @@ def shared(session: Session, import_id: int) -> list[list[int]]:
         .group_by(Occurrence.sentence_id)
         .having(func.count() > 1)
     )
+    # A join can leave a file's answer on a sentence that the file no longer has.
+    answered = select(Answer.sentence_id).join(Sentence, Sentence.id == Answer.sentence_id)
+    answered = answered.where(Answer.import_id == import_id, Sentence.import_id + 0 != import_id)
+    found = dict.fromkeys(session.connection().scalars(answered), 1)
+    found |= dict(session.connection().execute(query).all())
     batches: list[list[int]] = []
     size = BATCH_PLACES
-    for id, places in session.connection().execute(query):
+    for id, places in found.items():
         if size >= BATCH_PLACES:
             batches.append([])
             size = 0
