@@ -19,7 +19,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from annotator import formats
 from annotator.project import Project
-from annotator.text.values import Sentence
+from annotator.text.values import Sentence, Span
 from annotator.work import retrains
 from benchmarks.driving import SENTENCE, App, Editor, launch_chromium, spanloop, wait_for
 from db import training
@@ -84,9 +84,10 @@ def report_keys(name: str, page: Page, wanted: Callable[[str], bool]) -> None:
 def prepare_keys(folder: Path, corpus: Sequence[Path], pool: int, model: str | None) -> None:
     sentences = sentences_of(corpus)
     words = islice((word for s in sentences for word in s.text.split()), LONG_TOKENS)
-    long = Sentence("zzlong " + " ".join(words))
+    # With a label it is imported whole, not split into sentences.
+    long = Sentence("zzlong " + " ".join(words), spans=(Span(0, 6, "MISC"),))
     write_pool(file := folder.with_suffix(".jsonl"), sentences, pool, labelled=1000)
-    write_pool(extra := folder.with_suffix(".long.jsonl"), [long], 1)
+    write_pool(extra := folder.with_suffix(".long.jsonl"), [long], 1, labelled=1)
     spanloop("new", folder, *(["--model", model] if model else []))
     spanloop("import", folder, file, extra)
 
@@ -130,7 +131,8 @@ def time_keys(folder: Path, count: int) -> None:
         for key in islice(cycle("12"), 30):
             page.keyboard.press(key)
             time.sleep(0.1)
-        report_keys(f"An edit in {LONG_TOKENS:,} tokens", page, str.isdigit)
+        tokens = page.locator(".sl-token").count()
+        report_keys(f"An edit in {tokens:,} tokens", page, str.isdigit)
         retrains.cancel(project)
 
 

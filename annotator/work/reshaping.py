@@ -1,10 +1,12 @@
 """Joins two sentences or splits one. The documents stay as they are, and answers move along."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 from uuid import uuid4
 
+from filelock import Timeout
 from sqlalchemy import delete, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
@@ -14,7 +16,6 @@ from annotator.project import Project
 from annotator.text.tokens import split_at
 from annotator.text.values import Token
 from annotator.work.answers import sentence_with, settle
-from annotator.work.importing import exclusively
 from annotator.work.presenting import present, whole_tokens
 from db import answers, corpus, sharing
 from db.loading import digest_of
@@ -39,7 +40,7 @@ class Part(NamedTuple):
 
 def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dict[str, Any]]:
     """Both halves, each with the `offset` at which it began. Every occurrence is split."""
-    with exclusively(project), project.db.write() as session:
+    with _between_imports(project) as session:
         old = _changeable(session, user_id, sentence_id)
         left, right = old.text[:at].rstrip(), old.text[at:].lstrip()
         if not left or not right:
@@ -52,7 +53,7 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
         halves = []
         for part in parts:
             tokens = old.tokens and part.of(split_at(map(tuple, old.tokens), [(at, at)]))
-            half, known = _sentence(session, old.text[slice(*part)], tokens, [old])
+            half, known = _sentence(session, old.text[slice(*part)], tokens, old.control, old.import_id)
             for answer in () if known else carried:
                 spans, unsure = part.of(answer.spans), part.of(answer.unsure)
                 _carry(session, answer, half, answer.start + part.start, spans, unsure)
@@ -70,14 +71,17 @@ def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[
 
     They are joined wherever they stand side by side in the same way, and stay apart elsewhere.
     """
-    with exclusively(project), project.db.write() as session:
+    with _between_imports(project) as session:
         first, second = (_changeable(session, user_id, id) for id in (first_id, second_id))
         text, pairs = _side_by_side(session, first, second)
         offset = len(text) - len(second.text)
         tokens = None
         if first.tokens or second.tokens:
             tokens = _together(*(whole_tokens(s.text, s.tokens) for s in (first, second)), offset)
-        joined, known = _sentence(session, text, tokens, [first, second])
+        # Text that the model may have learnt must not come to score it.
+        control = first.control and second.control
+        home = select(Document.import_id).where(Document.id == pairs[0][0].document_id)
+        joined, known = _sentence(session, text, tokens, control, session.scalars(home).one())
         sources = [_labels_at(session, place) for place in pairs[0]]
         if not known and any(sources):
             _carry_joined(session, user_id, joined, pairs[0][0], sources, offset)
@@ -86,6 +90,16 @@ def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[
             session.delete(following)
         _finish(session, [first, second], [joined])
         return present(session, joined, user_id, "opened") | {"offset": offset}
+
+
+@contextmanager
+def _between_imports(project: Project) -> Iterator[Session]:
+    """An import plans its rows from those that are there, so none may change under it."""
+    try:
+        with project.lock("import").acquire(timeout=2), project.db.write() as session:
+            yield session
+    except Timeout:
+        raise UserError("An import is running. Try again once it has finished.") from None
 
 
 def _changeable(session: Session, user_id: int, sentence_id: int) -> Sentence:
@@ -135,16 +149,13 @@ def _together(first: Sequence[Token] | Rows, second: Sequence[Token] | Rows, off
 
 
 def _sentence(
-    session: Session, text: str, tokens: Rows | None, sources: Sequence[Sentence]
+    session: Session, text: str, tokens: Rows | None, control: bool, import_id: int
 ) -> tuple[Sentence, bool]:
     """The row for this text, and whether it already has labels of its own to keep."""
     digest = digest_of(text)
     same = Sentence.digest == digest, Sentence.text == text, Sentence.status != "retired"
     if known := session.scalar(select(Sentence).where(*same, corpus.VISIBLE)):
         return known, known.status in ("finished", "disputed")
-    # Text that the model may have learnt must not come to score it.
-    control = all(source.control for source in sources)
-    import_id = max(source.import_id for source in sources)
     fields = {"digest": digest, "control": control, "status": "untouched", "import_id": import_id}
     sentence = Sentence(text=text, tokens=tokens, **fields)
     session.add(sentence)

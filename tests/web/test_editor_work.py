@@ -197,6 +197,7 @@ def test_two_tabs_get_different_sentences_and_do_not_overwrite_each_other(editor
     for key in ("ArrowRight", "2", "Enter"):
         other.page.keyboard.press(key)
     other.wait_until_saved()
+    other.page.wait_for_event("response", lambda reply: reply.url.endswith("/next"))
     other.page.goto("about:blank")
 
     editor.keys("ArrowRight", "1", "Enter")

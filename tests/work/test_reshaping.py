@@ -5,7 +5,7 @@ import json
 import pytest
 
 from annotator.errors import UserError
-from annotator.work import queue
+from annotator.work import imports, queue
 from annotator.work.exporting import export
 from annotator.work.importing import import_sources, text_source
 from annotator.work.presenting import open_sentence
@@ -88,6 +88,15 @@ def test_a_bad_change_is_refused(story, change, arguments, cause):
     before = exported(story)
     with pytest.raises(UserError, match=cause):
         change(story, LOCAL_USER, *arguments)
+    assert exported(story) == before
+
+
+def test_withdrawing_the_import_hides_what_was_made_of_it(story):
+    split(story, LOCAL_USER, join(story, LOCAL_USER, 1, 2)["id"], 4)
+    before = exported(story)
+    imports.withdraw(story, 1)
+    assert exported(story) == []
+    imports.restore(story, 1)
     assert exported(story) == before
 
 

@@ -28,7 +28,8 @@ export function walkWithArrows(dialog, selector) {
 function sheet(root, name, code) {
   const parts = dialogIn(root, name);
   parts.dialog.addEventListener("keydown", (event) => {
-    if (event.code === code && !event.repeat && !event.ctrlKey && !event.metaKey) parts.dialog.close();
+    if (event.code === code && !event.repeat && !event.ctrlKey && !event.metaKey)
+      parts.dialog.close();
   });
   return parts;
 }
@@ -76,15 +77,27 @@ export function labelPicker(root) {
     const wanted = typed.value.trim().toLowerCase();
     const rank = (label) => {
       const name = label.toLowerCase();
-      const initials = name.split(/[\s_-]+/).map((word) => word[0]).join("");
-      const fits = [name === wanted, name.startsWith(wanted), initials === wanted, name.includes(wanted)];
+      const initials = name
+        .split(/[\s_-]+/)
+        .map((word) => word[0])
+        .join("");
+      const fits = [
+        name === wanted,
+        name.startsWith(wanted),
+        initials === wanted,
+        name.includes(wanted),
+      ];
       return [...fits, descriptionOf(project, label).toLowerCase().includes(wanted)].indexOf(true);
     };
     found = project.labels.filter((label) => rank(label) >= 0).sort((a, b) => rank(a) - rank(b));
     const rows = found.map((label, index) => {
       const about = make("span", "", descriptionOf(project, label));
       const row = make("li", "", chip(make("span"), project, label), about);
-      return Object.assign(row, { id: `sl-option-${index}`, role: "option", onclick: () => pick(label) });
+      return Object.assign(row, {
+        id: `sl-option-${index}`,
+        role: "option",
+        onclick: () => pick(label),
+      });
     });
     options.replaceChildren(...rows);
     activate(0);

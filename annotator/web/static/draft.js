@@ -128,7 +128,9 @@ export class Draft {
     const dropped = this.readings[reading].spans.filter((s) => !entities.some((e) => same(e, s)));
     const decided = [...entities.filter((entity) => !entity.suggested), ...dropped, ...unsure];
     return [...this.tokens.keys()].filter((index) => {
-      return this.certainty(index) < DOUBTFUL && !decided.some((d) => overlaps(d, this.tokens[index]));
+      return (
+        this.certainty(index) < DOUBTFUL && !decided.some((d) => overlaps(d, this.tokens[index]))
+      );
     });
   }
 
@@ -199,7 +201,8 @@ export class Draft {
     const totals = new Map();
     const [first, last] = this.range(stretch);
     for (let index = first; index <= last; index++) {
-      for (const [label, p] of this.sharesAt(index)) totals.set(label, (totals.get(label) ?? 0) + p);
+      for (const [label, p] of this.sharesAt(index))
+        totals.set(label, (totals.get(label) ?? 0) + p);
     }
     totals.delete(null);
     return [...totals].sort((a, b) => b[1] - a[1])[0]?.[0];

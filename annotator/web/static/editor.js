@@ -18,11 +18,29 @@ import { t } from "./words.js";
 
 // A button's data-do is one of these names too.
 const KEYS = {
-  enter: "save", s: "skip", b: "back", escape: "leave",
-  z: "undo", "ctrl+z": "undo", "shift+z": "redo", "ctrl+shift+z": "redo", "ctrl+y": "redo",
-  m: "reading", "shift+m": "readingBack", a: "everywhere", l: "pick", f: "flag",
-  k: "splitHere", j: "joinAfter", "shift+j": "joinBefore",
-  ".": "context", v: "table", g: "guide", h: "history", "/": "search", "?": "keys",
+  enter: "save",
+  s: "skip",
+  b: "back",
+  escape: "leave",
+  z: "undo",
+  "ctrl+z": "undo",
+  "shift+z": "redo",
+  "ctrl+shift+z": "redo",
+  "ctrl+y": "redo",
+  m: "reading",
+  "shift+m": "readingBack",
+  a: "everywhere",
+  l: "pick",
+  f: "flag",
+  k: "splitHere",
+  j: "joinAfter",
+  "shift+j": "joinBefore",
+  ".": "context",
+  v: "table",
+  g: "guide",
+  h: "history",
+  "/": "search",
+  "?": "keys",
 };
 // These need no sentence on screen.
 const ALWAYS = ["back", "undo", "redo", "guide", "history", "search", "keys", "aside", "export"];
@@ -47,7 +65,10 @@ class Editor {
     });
     this.around = new Around(parts, this.surface);
     this.status = new Status(parts, this.feed);
-    this.ahead = new TypeAhead((name) => this.press(name), () => !this.busy && this.draft);
+    this.ahead = new TypeAhead(
+      (name) => this.press(name),
+      () => !this.busy && this.draft,
+    );
     this.projectChanged = watcher();
     this.busy = false;
     this.said = "";
@@ -70,7 +91,8 @@ class Editor {
       save: () => this.answer("finished"),
       skip: () => this.answer("skipped"),
       back: () => feed.back(),
-      leave: () => (surface.cursor !== null || surface.mode ? surface.clear() : this.commands.close()),
+      leave: () =>
+        surface.cursor !== null || surface.mode ? surface.clear() : this.commands.close(),
       close: () => feed.returnToQueue(),
       undo: () => this.travel("undo"),
       redo: () => this.travel("redo"),
@@ -115,7 +137,9 @@ class Editor {
       },
       flag: () => {
         const { draft } = this;
-        flag(draft.marks.flag, (note) => this.run(() => surface.edit(() => draft.change({ flag: note }))));
+        flag(draft.marks.flag, (note) =>
+          this.run(() => surface.edit(() => draft.change({ flag: note }))),
+        );
       },
       everywhere: () => {
         const { draft } = this;
@@ -125,7 +149,9 @@ class Editor {
       },
       guide: () => {
         guide(feed.project);
-        feed.reread().then(() => root.querySelector("[data-name=guide][open]") && guide(feed.project));
+        feed
+          .reread()
+          .then(() => root.querySelector("[data-name=guide][open]") && guide(feed.project));
       },
       history: historyDialog(root, feed, open),
       search: searchDialog(root, feed, open),
@@ -146,7 +172,8 @@ class Editor {
     });
     // Nor must a clicked tab, which would take the arrow keys.
     document.addEventListener("click", ({ target, detail }) => {
-      if (detail && target.closest("[role=tab][aria-selected]")) target.closest("[role=tab]").blur();
+      if (detail && target.closest("[role=tab][aria-selected]"))
+        target.closest("[role=tab]").blur();
     });
     for (const name of ["keydown", "pointermove", "click"]) {
       document.addEventListener(name, () => this.notice(), true);
@@ -174,7 +201,8 @@ class Editor {
     const name = nameOf(event);
     if (!name || this.feed.stopped || !this.root.checkVisibility() || this.inDialog) return;
     const command = lookUp(KEYS, name);
-    const waits = this.busy || this.ahead.waiting.length || (!this.draft && !ALWAYS.includes(command));
+    const waits =
+      this.busy || this.ahead.waiting.length || (!this.draft && !ALWAYS.includes(command));
     if (!command && !this.surface.actionFor(name)) return;
     event.preventDefault();
     if (isHeld(event, name)) return;
@@ -236,7 +264,8 @@ class Editor {
     const { feed, draft } = this;
     const { length } = draft.readings;
     if (feed.late) this.surface.edit(() => draft.suggest(feed.late));
-    else if (length > 1) this.surface.edit(() => draft.read((draft.marks.reading + step + length) % length));
+    else if (length > 1)
+      this.surface.edit(() => draft.read((draft.marks.reading + step + length) % length));
     feed.late = null;
   }
 
@@ -251,7 +280,8 @@ class Editor {
   clock() {
     const now = performance.now();
     const { draft } = this.surface;
-    if (draft && !document.hidden && now - this.since < 3000 && this.seen) draft.elapsed += now - this.since;
+    if (draft && !document.hidden && now - this.since < 3000 && this.seen)
+      draft.elapsed += now - this.since;
     this.since = now;
   }
 
@@ -296,7 +326,12 @@ class Editor {
       reading: feed.late || draft?.readings.length > 1,
       everywhere: draft?.entities.length && !draft.sentence.control,
     };
-    const pressed = { [surface.mode]: true, letters: draft?.letters, table: around.table, context: around.wide };
+    const pressed = {
+      [surface.mode]: true,
+      letters: draft?.letters,
+      table: around.table,
+      context: around.wide,
+    };
     for (const node of this.buttons) {
       const name = node.dataset.do;
       node.disabled = !(name in enabled ? enabled[name] : draft || ALWAYS.includes(name));

@@ -34,7 +34,8 @@ export class Feed {
     this.client = left?.client ?? uniqueKey();
     this.resuming = left?.places ?? [];
     addEventListener("pagehide", () => this.leave());
-    document.addEventListener("visibilitychange", () => this.wake());
+    addEventListener("pageshow", (event) => event.persisted && location.reload());
+    document.addEventListener("visibilitychange", () => document.hidden || this.wake());
   }
 
   get current() {
@@ -228,7 +229,12 @@ export class Feed {
   }
 
   ask(count, holding, options) {
-    const wanted = { count, holding: holding.slice(0, 1000), client: this.client, aside: this.aside };
+    const wanted = {
+      count,
+      holding: holding.slice(0, 1000),
+      client: this.client,
+      aside: this.aside,
+    };
     return this.call("next", wanted, options);
   }
 
@@ -252,6 +258,7 @@ export class Feed {
 
   /** Give the sentences back, but note them and any unsaved edits, to resume from there. */
   leave() {
+    this.stopped = true;
     const begun = this.line.flatMap(({ id, marks, untouched, sent, elapsed, visiting }) => {
       if (marks !== untouched) return { id, work: { marks, key: sent.key, elapsed, visiting } };
       return visiting ? [] : { id };

@@ -74,7 +74,13 @@ function pagedList({ dialog, hits, summary, more }, feed, open, fetchPage, whenE
 export function historyDialog(root, feed, open) {
   const parts = dialogIn(root, "history");
   const fetchPage = (before) => feed.call(before ? `history?before=${before}` : "history");
-  const load = pagedList(parts, feed, open, fetchPage, t("You have not answered any sentence yet."));
+  const load = pagedList(
+    parts,
+    feed,
+    open,
+    fetchPage,
+    t("You have not answered any sentence yet."),
+  );
   return async () => {
     parts.hits.replaceChildren();
     parts.dialog.showModal();
@@ -91,7 +97,13 @@ export function searchDialog(root, feed, open) {
     const filters = { label: name, annotator: person, state: status };
     return feed.call("search", { text: words.value, ...filters, after: after ?? 0 });
   };
-  const load = pagedList(parts, feed, (id) => open((last = id)), fetchPage, t("Nothing was found."));
+  const load = pagedList(
+    parts,
+    feed,
+    (id) => open((last = id)),
+    fetchPage,
+    t("Nothing was found."),
+  );
   const renew = (delay) => {
     last = null;
     return load(null, delay);

@@ -1,8 +1,14 @@
 // Names a key press the same way on every layout and under an input method.
 
 const SIGNS = "/?[]+=.";
-const BY_PLACE = { Slash: "/", BracketLeft: "[", BracketRight: "]", Equal: "=", Period: ".",
-  NumpadEnter: "enter" };
+const BY_PLACE = {
+  Slash: "/",
+  BracketLeft: "[",
+  BracketRight: "]",
+  Equal: "=",
+  Period: ".",
+  NumpadEnter: "enter",
+};
 const REPEATING = /arrow|^[[\]]$/;
 
 /** Such as "s", "shift+arrowleft", "ctrl+z" or "?". Null if the key is not for shortcuts. */

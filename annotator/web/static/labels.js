@@ -4,8 +4,18 @@ import { button, make } from "./dom.js";
 import { t } from "./words.js";
 
 // Okabe and Ito's colours come first: they stay apart with colour blindness.
-const COLOURS = ["#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8e6bd8",
-  "#b5a800", "#8c613c", "#17a2b8"];
+const COLOURS = [
+  "#0072b2",
+  "#e69f00",
+  "#009e73",
+  "#cc79a7",
+  "#56b4e9",
+  "#d55e00",
+  "#8e6bd8",
+  "#b5a800",
+  "#8c613c",
+  "#17a2b8",
+];
 export const LABEL_KEYS = [..."1234567890qwertyuiop"];
 
 export function colourOf(project, label) {
@@ -32,7 +42,11 @@ export function chip(node, project, label) {
 
 export function drawLabels(target, project, choose) {
   const buttons = project.labels.map((label) => {
-    const node = chip(button("", () => choose(label)), project, label);
+    const node = chip(
+      button("", () => choose(label)),
+      project,
+      label,
+    );
     node.title = descriptionOf(project, label);
     return node;
   });

@@ -21,7 +21,9 @@ function places(tags, label) {
 export function drawDistribution(target, draft, index, project) {
   if (!draft?.shares) return target.replaceChildren();
   if (index === null) {
-    const hint = t("A bar and a number mark each token that the model is under 90% sure of. Point at any token for its probabilities.");
+    const hint = t(
+      "A bar and a number mark each token that the model is under 90% sure of. Point at any token for its probabilities.",
+    );
     return target.replaceChildren(make("p", "", hint));
   }
   const share = (label) => draft.sharesAt(index).get(label) ?? 0;
@@ -63,7 +65,10 @@ export function drawTable(target, draft, project, page, turnTo) {
   const top = make("thead", "", make("tr", "", heading("col", t("Token, %")), ...head));
   const pages = Array.from({ length: Math.ceil(tokens.length / TABLE_ROWS) }, (_, number) => {
     const range = `${number * TABLE_ROWS + 1}–${Math.min(tokens.length, (number + 1) * TABLE_ROWS)}`;
-    return Object.assign(button("sl-tool", () => turnTo(number), range), { ariaPressed: number === page });
+    return Object.assign(
+      button("sl-tool", () => turnTo(number), range),
+      { ariaPressed: number === page },
+    );
   });
   const table = make("table", "", top, make("tbody", "", ...rows));
   target.replaceChildren(...(pages.length > 1 ? pages : []), table);

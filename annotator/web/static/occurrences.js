@@ -74,9 +74,12 @@ export function occurrenceDialog(root, feed, timeline, done) {
     if (event.repeat || job.loading || !chosen.length) return;
     const { draft, entity, source } = job;
     const { label } = entity;
-    const places = chosen.filter((place) => place.sentence_id !== draft.id).map(({ sentence_id, start, end }) => ({ sentence_id, start, end }));
+    const places = chosen
+      .filter((place) => place.sentence_id !== draft.id)
+      .map(({ sentence_id, start, end }) => ({ sentence_id, start, end }));
     const before = draft.marks;
-    for (const place of chosen) if (place.sentence_id === draft.id) draft.place({ ...place, label });
+    for (const place of chosen)
+      if (place.sentence_id === draft.id) draft.place({ ...place, label });
     const after = draft.marks;
     const text = draft.textOf(entity);
     let key;
@@ -84,7 +87,8 @@ export function occurrenceDialog(root, feed, timeline, done) {
       draft.marks = after;
       key = uniqueKey();
       const { label_set_version } = feed.project;
-      if (places.length) feed.outbox.add("propagate", { key, source, label, places, label_set_version }, text);
+      if (places.length)
+        feed.outbox.add("propagate", { key, source, label, places, label_set_version }, text);
     };
     const undo = () => {
       draft.marks = before;
@@ -115,7 +119,10 @@ export function occurrenceDialog(root, feed, timeline, done) {
 function inContext(draft, stretch) {
   const [first, last] = draft.range(stretch);
   const spell = (from, to) => {
-    return draft.tokens.slice(Math.max(0, from), to).map((token) => token.text + token.after).join("");
+    return draft.tokens
+      .slice(Math.max(0, from), to)
+      .map((token) => token.text + token.after)
+      .join("");
   };
   const pieces = [
     { text: spell(first - AROUND, first) },

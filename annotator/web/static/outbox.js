@@ -17,7 +17,9 @@ export class Outbox {
   }
 
   get names() {
-    return Object.keys(localStorage).filter((name) => name.startsWith(this.prefix)).sort();
+    return Object.keys(localStorage)
+      .filter((name) => name.startsWith(this.prefix))
+      .sort();
   }
 
   get entries() {
@@ -64,7 +66,7 @@ export class Outbox {
   }
 
   async send() {
-    for (let entry; (entry = this.waiting[0]); ) {
+    for (let entry; (entry = this.waiting[0]);) {
       try {
         await this.call(entry.route, entry.body);
         localStorage.removeItem(entry.name);

@@ -58,7 +58,8 @@ export function followPointer(surface) {
     const entity = click && draft.at(cursor);
     const miss = click && surface.missAt(cursor);
     if (entity && mode === "unsure") surface.unsure(entity);
-    else if (entity && !mode) surface.anchor = null; // a plain click in an entity only chooses it
+    else if (entity && !mode)
+      surface.anchor = null; // a plain click in an entity only chooses it
     else if (miss) surface.take(miss);
     else surface.mark(draft.stretch(...selection), undefined, resized);
     surface.pointed = surface.chosen;

@@ -56,14 +56,24 @@ function carry(old, draft, shift) {
   const whole = { start: 0, end: lengthOf(draft) };
   const region = { start: shift, end: shift + lengthOf(old) };
   const merged = (name) => {
-    const moved = old.marks[name].map((item) => ({ ...item, start: item.start + shift, end: item.end + shift }));
-    const inside = moved.filter((item) => overlaps(item, whole)).map((item) => {
-      return { ...item, start: Math.max(0, item.start), end: Math.min(whole.end, item.end) };
-    });
+    const moved = old.marks[name].map((item) => ({
+      ...item,
+      start: item.start + shift,
+      end: item.end + shift,
+    }));
+    const inside = moved
+      .filter((item) => overlaps(item, whole))
+      .map((item) => {
+        return { ...item, start: Math.max(0, item.start), end: Math.min(whole.end, item.end) };
+      });
     const others = draft.marks[name].filter((item) => !contains(region, item));
     return [...others, ...inside].sort((a, b) => a.start - b.start || b.end - a.end);
   };
-  draft.change({ entities: merged("entities"), unsure: merged("unsure"), flag: old.marks.flag ?? draft.marks.flag });
+  draft.change({
+    entities: merged("entities"),
+    unsure: merged("unsure"),
+    flag: old.marks.flag ?? draft.marks.flag,
+  });
 }
 
 function replace(feed, old, drafts) {

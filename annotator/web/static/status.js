@@ -17,7 +17,9 @@ export class Status {
     const { entries } = outbox;
     const unsent = entries.filter((entry) => !entry.refused).length;
     const saving = feed.offline || outbox.offline ? "offline" : unsent ? "saving" : "saved";
-    const offline = unsent ? t("Offline: {unsent} kept here to send later", { unsent }) : t("Offline");
+    const offline = unsent
+      ? t("Offline: {unsent} kept here to send later", { unsent })
+      : t("Offline");
     write(parts.saving, { offline, saving: t("Saving…"), saved: t("Saved") }[saving]);
     parts.saving.dataset.state = saving;
     parts.badge.hidden = !draft?.sentence.control;
@@ -66,7 +68,8 @@ function reason({ sentence, sent, visiting, marks, readings }) {
     const values = { number: marks.reading + 1, count: readings.length, chance };
     return t("Reading {number} of {count}, with a chance of {chance}.", values);
   }
-  if (visiting && sent.status === "finished") return t("This one is finished. Enter saves any change.");
+  if (visiting && sent.status === "finished")
+    return t("This one is finished. Enter saves any change.");
   if (visiting && sent.status === "skipped") return t("This one was skipped. Enter finishes it.");
   const source = {
     terms: t("The suggestions come from the term lists."),

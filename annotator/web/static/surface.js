@@ -128,7 +128,9 @@ export class Surface {
     const { draft } = this;
     const { entities } = draft;
     if (!entities.length) return;
-    const here = entities.indexOf(entities.includes(this.chosen) ? this.chosen : draft.at(this.cursor));
+    const here = entities.indexOf(
+      entities.includes(this.chosen) ? this.chosen : draft.at(this.cursor),
+    );
     const starts = entities.map((entity) => draft.range(entity)[0]);
     const index = here < 0 ? this.nextOf(starts, step) : (here + step) % entities.length;
     this.goTo(starts.at(index), entities.at(index));
@@ -150,7 +152,10 @@ export class Surface {
   /** Which of these sorted tokens comes next from the cursor, going round at the end. */
   nextOf(stops, step) {
     if (step < 0) return stops.findLastIndex((stop) => stop < (this.cursor ?? 0));
-    return Math.max(0, stops.findIndex((stop) => stop > (this.cursor ?? -1)));
+    return Math.max(
+      0,
+      stops.findIndex((stop) => stop > (this.cursor ?? -1)),
+    );
   }
 
   resize(startStep, endStep) {
@@ -224,7 +229,8 @@ export class Surface {
     if (this.changed(draft?.marks, draft?.tokens, this.project) && draft) {
       this.drawn = drawSentence(node, draft, this.project);
       // Its tag may have pushed the entity onto the next line, out of sight.
-      if (node.matches(".long")) this.drawn.boxes.get(this.chosen)?.scrollIntoView({ block: "nearest" });
+      if (node.matches(".long"))
+        this.drawn.boxes.get(this.chosen)?.scrollIntoView({ block: "nearest" });
     }
     if (!draft) node.replaceChildren();
     for (const [marked, name] of this.marked) marked.classList.remove(name);

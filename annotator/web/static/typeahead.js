@@ -38,7 +38,8 @@ export class TypeAhead {
 
   replay() {
     const sentence = this.ready();
-    while (sentence && this.ready() === sentence && this.waiting.length) this.press(this.waiting.shift());
+    while (sentence && this.ready() === sentence && this.waiting.length)
+      this.press(this.waiting.shift());
     this.scheduled = false;
     this.resume();
   }
