@@ -43,7 +43,8 @@ def pieces(
     left = max(0, min(first - most // 2, len(text) - most))
     right = min(len(text), max(left + most, last))
     spans = outermost(spans)
-    inner = {edge for item in (*spans, *matches) for edge in item[:2] if left < edge < right}
+    ranges = [*((start, end) for start, end, _ in spans), *matches]
+    inner = {edge for pair in ranges for edge in pair if left < edge < right}
     found: list[dict[str, Any]] = [{"text": "…"}] if left else []
     for start, end in pairwise([left, *sorted(inner), right]):
         piece: dict[str, Any] = {"text": text[start:end]}

@@ -17,7 +17,7 @@ from annotator.text.tokens import split_at
 from annotator.text.values import Token
 from annotator.work.answers import sentence_with, settle
 from annotator.work.presenting import present, whole_tokens
-from db import answers, corpus, sharing
+from db import answers, corpus, repeats, sharing
 from db.loading import digest_of
 from db.schema import Answer, Document, Import, Lease, Occurrence, Sentence
 from db.schema.base import Rows
@@ -53,7 +53,9 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
         halves = []
         for part in parts:
             tokens = old.tokens and part.of(split_at(map(tuple, old.tokens), [(at, at)]))
-            half, known = _sentence(session, old.text[slice(*part)], tokens, old.control, old.import_id)
+            half, known = _sentence(
+                session, old.text[slice(*part)], tokens, old.control, old.import_id
+            )
             for answer in () if known else carried:
                 spans, unsure = part.of(answer.spans), part.of(answer.unsure)
                 _carry(session, answer, half, answer.start + part.start, spans, unsure)
@@ -77,7 +79,8 @@ def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[
         offset = len(text) - len(second.text)
         tokens = None
         if first.tokens or second.tokens:
-            tokens = _together(*(whole_tokens(s.text, s.tokens) for s in (first, second)), offset)
+            left, right = (whole_tokens(part.text, part.tokens) for part in (first, second))
+            tokens = _together(left, right, offset)
         # Text that the model may have learnt must not come to score it.
         control = first.control and second.control
         home = select(Document.import_id).where(Document.id == pairs[0][0].document_id)
@@ -265,3 +268,4 @@ def _finish(session: Session, old: Sequence[Sentence], new: Sequence[Sentence]) 
             _count(session, sentence, -1)
             session.execute(delete(Lease).where(Lease.sentence_id == sentence.id))
     settle(session, [sentence.id for sentence in new])
+    repeats.refit(session, [sentence.id for sentence in (*old, *new)])

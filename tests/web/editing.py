@@ -92,7 +92,7 @@ class Bench(Editor):
             return set(session.scalars(select(schema.Lease.client)))
 
     def suggest(self, sentence_id, marginals, spans, near_misses=(), alternatives=()):
-        """A stored reading. A token's marginals are given as its tags, or None if surely outside."""
+        """A stored reading. A token's marginals are its tags, or None if it is surely outside."""
         outside = [["O", None, 0.98], ["S", DATE, 0.02]]
         with self.project.db.write() as session:
             files = {"kind": "quick", "encoder": "bilstm", "folder": "none"}

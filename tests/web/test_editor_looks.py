@@ -1,6 +1,7 @@
 """How the editor draws: scripts, long sentences, both themes and both languages."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -26,9 +27,7 @@ def boxes(editor):
 def test_chinese_has_no_gaps_and_line_breaks_stay(editor):
     editor.start("林晓梅在杭州\n第二行")
     found = boxes(editor)
-    assert all(
-        abs(a["right"] - b["left"]) < 0.1 for a, b in zip(found[:5], found[1:6], strict=True)
-    )
+    assert all(abs(a["right"] - b["left"]) < 0.1 for a, b in pairwise(found[:6]))
     assert found[6]["top"] > found[0]["bottom"] and found[6]["left"] == found[0]["left"]
 
 

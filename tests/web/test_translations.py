@@ -13,6 +13,7 @@ import annotator
 from annotator.web import translations
 from annotator.web.language import reworded
 from annotator.web.translations import MARKUP_TEXT, PLACEHOLDER, catalogue, translate
+from annotator.work.presenting import REASONS
 
 ROOT = Path(annotator.__file__).parent
 # These speak only in a terminal.
@@ -78,8 +79,9 @@ def test_each_message_has_a_chinese_entry(name):
     assert not lacking, "\n".join(["", *map(json.dumps, lacking)])
 
 
-def test_each_text_of_the_layout_has_a_chinese_entry(desk):
-    texts = []
+def test_each_text_of_the_layout_has_a_chinese_entry(desk, project):
+    desk.project = project
+    texts = list(REASONS.values())
     config = httpx.get(f"{desk.url}/config", trust_env=False).json()
     reworded(config, lambda text: texts.append(text) or text, str)
     lacking = missing(texts)
