@@ -28,11 +28,14 @@ OVERLAP = 0.1
 SLIPS = 0.05
 DAYS = 30
 OPENINGS = 5
+# For the worker to start, which takes a core for a few seconds.
+SETTLING_MS = 10_000
 TIME_OPENING = """async () => {
     document.querySelector(".sl-dashboard .tiles")?.replaceChildren();
     const began = performance.now();
     [...document.querySelectorAll("[role=tab]")].find(t => t.textContent === "Dashboard").click();
-    while (!document.querySelector(".sl-dashboard .tiles dd")) await new Promise(requestAnimationFrame);
+    const drawn = () => document.querySelector(".sl-dashboard .tiles dd");
+    while (!drawn()) await new Promise(requestAnimationFrame);
     await new Promise(resolve => requestAnimationFrame(() => setTimeout(resolve)));
     return performance.now() - began;
 }"""
@@ -97,6 +100,7 @@ def measure(folder: Path) -> None:
         page.goto(f"{app.url}/join/{invitation}")
         page.get_by_label("Password").fill(invitation)
         page.keyboard.press("Enter")
+        page.wait_for_timeout(SETTLING_MS)
         times = []
         for _ in range(OPENINGS):
             page.get_by_role("tab", name="Annotate").click()

@@ -40,7 +40,8 @@ def standing(answer: type[Answer] = Answer) -> ColumnElement[bool]:
         answer.undoes.is_(None),
         answer.status != "disputed",
         ~exists().where(undo.undoes == answer.id),
-        answer.import_id.is_(None) | answer.import_id.in_(DONE),
+        # The + keeps SQLite off the import's index, under which all people's answers are one.
+        (answer.import_id + 0).is_(None) | (answer.import_id + 0).in_(DONE),
     )
 
 

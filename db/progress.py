@@ -8,7 +8,7 @@ from sqlalchemy import Integer, Row, case, func, select
 from sqlalchemy.orm import Session
 
 from db.answers import standing
-from db.corpus import ANY_KIND, FINISHED
+from db.corpus import ANY_KIND, VISIBLE
 from db.labels import Names
 from db.schema import Answer, Sentence
 from db.schema.teamwork import Revisit
@@ -16,7 +16,8 @@ from db.schema.teamwork import Revisit
 # A sentence that stayed on screen for longer was left there.
 LONGEST_MS = 300_000
 DAY = 24 * 3600
-_IN_FORCE = Answer.id.in_(select(Sentence.answer_id).where(FINISHED))
+# Hidden from the index, which would visit the sentences in shuffled order, six times more slowly.
+_IN_FORCE = (Sentence.status + "" == "finished") & VISIBLE & (Answer.id == Sentence.answer_id + 0)
 
 
 def entities(session: Session, names: Names) -> Counter[int]:

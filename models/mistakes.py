@@ -134,7 +134,8 @@ class _Evidence:
         doubt = torch.maximum(doubt, cut) * (self.given >= 0)
 
         # The fix is the likeliest reading that changes the worst token, and little else.
-        scores = (classes[:, _class_of(tags)] * positions + 1e-12).log() + STICKINESS * (tags == given)
+        scores = (classes[:, _class_of(tags)] * positions + 1e-12).log()
+        scores += STICKINESS * (tags == given)
         worst = [int(part.argmax()) for part in doubt.split(self.lengths)]
         rows = torch.from_numpy(np.cumsum([0, *self.lengths[:-1]]) + worst)
         scores[rows] -= 50.0 * keeps[rows]

@@ -141,8 +141,8 @@ def _fit(head: Head, pairs: list[tuple[Tensor, Example]]) -> Generator[float, No
     chance, noise = random.Random(0), torch.Generator().manual_seed(0)
     per_epoch = -(-len(pairs) // BATCH_SENTENCES)
     steps = max(FEWEST_STEPS, EPOCHS * per_epoch)
-    rest = {"params": [head.bias, *head.crf.parameters()], "weight_decay": 0.0}
-    optimiser = torch.optim.AdamW([{"params": [head.weight]}, rest], RATE, weight_decay=DECAY)
+    optimiser = torch.optim.AdamW([head.weight], RATE, weight_decay=DECAY)
+    optimiser.add_param_group({"params": [head.bias, *head.crf.parameters()], "weight_decay": 0.0})
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
     for step in range(steps if pairs else 0):
         first = step % per_epoch * BATCH_SENTENCES

@@ -17,6 +17,7 @@ from db.schema import Answer, Document, Occurrence, Sentence
 from db.schema.base import Rows
 from db.schema.teamwork import Suspect
 from models import devices, mistakes, out_of_fold
+from models.targets import Example
 
 # Of errors injected into a development split, about one in a hundred falls below this.
 LEAST_DOUBT = 0.8
@@ -50,7 +51,7 @@ def audit(project: Project) -> Generator[float, None, None]:
         for row in session.execute(query):
             firsts.setdefault(row.id, row)
     rows = list(firsts.values())
-    documents = []
+    documents: list[list[Example]] = []
     for _, group in groupby(rows, key=lambda row: row.document_id):
         documents.append(examples := [])
         for row in group:
@@ -58,7 +59,7 @@ def audit(project: Project) -> Generator[float, None, None]:
             yield 0.0
     verdicts = yield from mistakes.find(documents, len(labels.ids), encoding(name or BILSTM))
 
-    suspects = []
+    suspects: list[dict[str, object]] = []
     for row, verdict in sorted(zip(rows, verdicts, strict=True), key=lambda pair: -pair[1].doubt):
         if verdict.doubt < LEAST_DOUBT or len(suspects) == MOST_SUSPECTS:
             break

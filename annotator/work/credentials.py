@@ -63,7 +63,7 @@ class Doorkeeper:
         self._count(TRIES_FOR_A_NAME, *key)
         with project.db.read() as session:
             user = named(session, name)
-        if not _matches(user and user.password_hash, password):
+        if not _matches(user.password_hash if user else None, password):
             raise UserError("The name or the password is wrong.")
         assert user is not None
         for limit in TRIES_FOR_A_NAME:

@@ -10,8 +10,9 @@ from annotator.text.values import Sentence, Span
 from benchmarks.driving import Editor
 from tests.conftest import add
 from tests.teams import PASSWORD, exported, triples
+from tests.web.conftest import watched
 
-LABELS = ["PER", "ORG", "LOC", "MISC"]
+LABELS = ["PER", "ORG", "LOC", "DATE"]
 ANA, OSLO, CLUB = Span(0, 3, "PER"), Span(9, 13, "LOC"), Span(9, 13, "ORG")
 AGREED, CHOSEN, EDITED = "Ana left Oslo", "Eva left <Rome>", "Ida beat Lyon"
 SAID = {
@@ -37,22 +38,18 @@ def spans_in(download):
 
 
 @pytest.fixture
-def newcomer(browser, desk):
-    """Opens an address in a new browser, which must ask nothing of any other server."""
-    asked = []
+def newcomer(browser):
+    """Opens an address in a new browser, which must ask nothing of any other machine."""
+    faults = []
     with ExitStack() as stack:
 
         def visit(url):
-            context = stack.enter_context(browser.new_context())
-            context.set_default_timeout(60_000)
-            context.on("request", lambda request: asked.append(request.url))
-            context.on("weberror", lambda fault: asked.append(str(fault.error)))
-            page = context.new_page()
+            page = stack.enter_context(watched(browser, faults))
             page.goto(url)
             return page
 
         yield visit
-    assert [url for url in asked if not url.startswith((desk.url, "data:", "blob:"))] == []
+    assert faults == []
 
 
 def test_from_invitation_through_review_to_export(page, newcomer, desk, project):
@@ -131,8 +128,8 @@ def test_labels_change_and_an_inconsistent_phrase_is_mended(page, desk, project)
     page.keyboard.press("Enter")
     expect(tab.get_by_label("Merge PER into")).to_contain_text("<i>地点")
     page.once("dialog", lambda question: question.accept())
-    tab.get_by_label("Merge MISC into").select_option(label="ORG")
-    expect(tab.get_by_label("Name of MISC")).to_have_count(0)
+    tab.get_by_label("Merge DATE into").select_option(label="ORG")
+    expect(tab.get_by_label("Name of DATE")).to_have_count(0)
     tab.get_by_label("New labels").fill("VERB")
     page.keyboard.press("Enter")
     tab.get_by_role("button", name="Send round again").click()
