@@ -47,9 +47,9 @@ def work_by_day(session: Session, utc_offset: int) -> Sequence[Row]:
     live = Answer.sentence_id.not_in(select(Sentence.id).where(*retired))
     firsts = select(func.min(Answer.id)).where(*sent, live)
     day = ((Answer.created_at + utc_offset) / DAY).cast(Integer)
-    suggested = Answer.shown.is_not(None) & (
-        Answer.model_version.is_not(None) | (func.json_array_length(Answer.shown) > 0)
-    )
+    from_model = Answer.model_version.is_not(None) | (func.json_array_length(Answer.shown) > 0)
+    # One that started from saved labels differs from the suggestions without any correction.
+    suggested = Answer.shown.is_not(None) & from_model & Answer.based_on.is_(None)
     query = select(
         Answer.user_id,
         day.label("day"),

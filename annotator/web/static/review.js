@@ -29,7 +29,7 @@ class Review extends Panel {
     const { parts } = this;
     this.surface = new Surface(parts.sentence, null);
     this.pickLabel = labelPicker(this.root);
-    for (const tab of parts.queues.children) tab.onclick = () => this.act(() => this.show(tab.dataset.queue));
+    for (const tab of parts.queues.children) tab.onclick = () => this.switchTo(tab.dataset.queue);
     parts.find.onclick = () => this.act(() => this.post("audit", {}));
     parts.cancel.onclick = () => this.act(() => this.post("audit/cancel", {}));
     parts.undo.onclick = () => this.undo();
@@ -40,6 +40,15 @@ class Review extends Panel {
     this.root.addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
     document.addEventListener("keydown", (event) => this.key(event));
     setInterval(() => this.poll(), POLL_MS);
+  }
+
+  open() {
+    return (this.opening = super.open());
+  }
+
+  async switchTo(queue) {
+    await Promise.all([this.opening, this.busy]);
+    this.act(() => this.show(queue));
   }
 
   async load() {
@@ -55,8 +64,8 @@ class Review extends Panel {
   /** One thing at a time, so that no key decides on a sentence that is not yet on screen. */
   async act(action) {
     if (this.busy || !this.summary) return;
-    this.busy = true;
-    await this.attempt(action).finally(() => (this.busy = false));
+    this.busy = this.attempt(action).finally(() => (this.busy = null));
+    await this.busy;
     this.draw();
   }
 
