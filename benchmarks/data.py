@@ -17,10 +17,12 @@ from contextlib import closing, suppress
 from itertools import cycle, islice
 from pathlib import Path
 
+import pandas
 import psutil
 
 from annotator import formats
 from annotator.project import DATABASE_FILE
+from annotator.text.documents import stacked
 from annotator.text.values import Document, Sentence, Span
 from benchmarks.driving import environment, spanloop
 
@@ -36,6 +38,18 @@ def sample(corpus: Path, count: int) -> Iterator[Document]:
             Span(start + shift, end + shift, label) for start, end, label in sentence.spans
         )
         yield Document(text, (Sentence(text, spans=spans, status="finished"),))
+
+
+def write_input(file: Path, name: str, documents: Iterator[Document]) -> None:
+    """As people bring them: a table has a text a row, and a brat file a page of sentences."""
+    if name in ("csv", "xlsx"):
+        table = pandas.DataFrame({"text": [document.text for document in documents]})
+        (table.to_csv if name == "csv" else table.to_excel)(file, index_label="id")
+    elif name == "brat":
+        pages = iter(lambda: [d.sentences[0] for d in islice(documents, 25)], [])
+        formats.write(file, map(stacked, pages), format=name, by_document=True)
+    else:
+        formats.write(file, documents, format=name)
 
 
 def measure(title: str, command: str, project: Path, *arguments: object) -> None:
@@ -77,13 +91,12 @@ def main() -> None:
         def prepared(name: str, size: int) -> tuple[Path, Path]:
             folder = Path(tempfile.mkdtemp(dir=scratch))
             file = folder / f"in{formats.SUFFIXES[name]}"
-            formats.write(file, sample(options.corpus, size), format=name)
+            write_input(file, name, sample(options.corpus, size))
             spanloop("new", folder / "project")
             return folder / "project", file
 
         if options.only in (None, "import"):
-            # These hold a file a sentence, or only the sentences with entities.
-            for name in (name for name in names if name not in ("spacy", "brat", "csv", "xlsx")):
+            for name in (name for name in names if formats.FORMATS[name].read):
                 measure(f"import {count:,}, {name}", "import", *prepared(name, count))
         if options.only in (None, "attach"):
             project, file = prepared("jsonl", count)

@@ -1,19 +1,19 @@
 """Sentences that occur more than once: whose they are, which places show, and with what labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import Row, bindparam, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
-from db.corpus import DONE
+from db.corpus import DONE, SHOWN, VISIBLE
 from db.loading import among
-from db.schema import Answer, Document, Import, Occurrence, Sentence
+from db.schema import LOCAL_USER, Answer, Document, Import, Occurrence, Sentence
 
 BATCH_PLACES = 1000
 
 
-def shared(session: Session, import_id: int) -> list[list[int]]:
+def shared(session: Session, import_id: int, done: Collection[int] = ()) -> list[list[int]]:
     """The import's sentences that have another occurrence too, or belong to another, in batches."""
     its = select(Occurrence.sentence_id).join(Document).where(Document.import_id == import_id)
     query = (
@@ -30,12 +30,55 @@ def shared(session: Session, import_id: int) -> list[list[int]]:
     batches: list[list[int]] = []
     size = BATCH_PLACES
     for id, places in found.items():
+        if id in done:
+            continue
         if size >= BATCH_PLACES:
             batches.append([])
             size = 0
         batches[-1].append(id)
         size += places
     return batches
+
+
+def first_labels(session: Session, import_id: int) -> Sequence[Row]:
+    """The import's answers, with no author, to text that occurred once and had no answer.
+
+    That is the usual way to attach, and with nothing to weigh it can skip the general rules.
+    """
+    copy, other, earlier = aliased(Occurrence), aliased(Occurrence), aliased(Answer)
+    query = (
+        select(Answer.sentence_id, Answer.id, Answer.status, Occurrence.id)
+        .join(copy, (copy.document_id == Answer.document_id) & (copy.start == Answer.start))
+        .join(Occurrence, Occurrence.id == copy.original_id)
+        .join(Document, Document.id == Occurrence.document_id)
+        .join(Sentence, Sentence.id == Answer.sentence_id)
+        .where(
+            *(Answer.import_id == import_id, Answer.user_id + 0 == LOCAL_USER),
+            *(
+                Answer.status != "skipped",
+                Occurrence.sentence_id + 0 == Sentence.id,
+                SHOWN,
+                VISIBLE,
+            ),
+            select(func.count()).where(earlier.sentence_id == Sentence.id).scalar_subquery() == 1,
+            select(func.count()).where(other.sentence_id == Sentence.id).scalar_subquery() == 2,
+        )
+    )
+    return session.connection().execute(query).all()
+
+
+def attach(session: Session, labels: Sequence[Row]) -> None:
+    """Put `first_labels` in force, except where someone has answered since."""
+    run = session.connection().exec_driver_sql
+    run(
+        "UPDATE sentences SET status = ?, answer_id = ? WHERE id = ? AND answer_id IS NULL",
+        [(status, answer_id, sentence_id) for sentence_id, answer_id, status, _ in labels],
+    )
+    run(
+        "UPDATE occurrences SET answer_id = ? WHERE id = ? "
+        "AND (SELECT answer_id FROM sentences WHERE id = occurrences.sentence_id) = ?",
+        [(answer_id, place, answer_id) for _, answer_id, _, place in labels],
+    )
 
 
 def _places(session: Session, ids: Sequence[int]) -> Sequence[Row]:

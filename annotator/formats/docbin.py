@@ -24,8 +24,15 @@ def save(documents: Iterable[Document], path: Path, writing: Writing) -> None:
             f"This format needs spaCy. Install it with: {sys.executable} -m pip install spacy"
         ) from None
 
+    # spaCy packs span groups and user data slowly, so they are written only if a file needs them.
+    documents = list(documents)
+    sentences = [sentence for document in documents for sentence in document.sentences]
+    overlaps = any(len(outermost(s.spans)) < len(s.spans) for s in sentences)
+    extras = any(document.meta for document in documents) or any(
+        s.confidences or fields.state_record(s, writing.with_status) for s in sentences
+    )
     vocabulary = Vocab()
-    bundle = DocBin(attrs=["ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE"], store_user_data=True)
+    bundle = DocBin(attrs=["ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE"], store_user_data=extras)
     for document in documents:
         cut = [replace(s, tokens=s.tokens or tuple(tokenize(s.text))) for s in document.sentences]
         whole = flatten(replace(document, sentences=tuple(cut)))
@@ -35,7 +42,8 @@ def save(documents: Iterable[Document], path: Path, writing: Writing) -> None:
         starts = {0} | {s.start + s.tokens[0][0] for s in cut[1:] if s.tokens}
         words = [text[start:end] for start, end in tokens]
         doc = Doc(vocabulary, words, spaces, sent_starts=[start in starts for start, _ in tokens])
-        doc.spans["sc"] = [doc.char_span(*mark[:3]) for mark in marks]
+        if overlaps:
+            doc.spans["sc"] = [doc.char_span(*mark[:3]) for mark in marks]
         entities = outermost(marks)
         nested = len(marks) - len(entities)
         writing.losses['Nested or overlapping entities, only in doc.spans["sc"]'] += nested

@@ -64,7 +64,9 @@ def _read(rows: Rows, reading: Reading, *, guarded: bool) -> Iterator[Document]:
     ]
     columns = dict(zip(names, cells, strict=True))
 
-    if {name.lower() for name in names} >= entity_table.NEEDED:
+    if reading.options.text_column:
+        yield from _texts(body, columns, reading)
+    elif {name.lower() for name in names} >= entity_table.NEEDED:
         lowered = ((n, {k.lower(): v for k, v in row.items()}) for n, row in body if row)
         yield from entity_table.read(lowered, reading, guarded=guarded)
     elif tag := _tag_column(columns):
@@ -225,7 +227,7 @@ def _tag_column(columns: dict[str, list[str]]) -> str | None:
     found = [
         name
         for name, cells in columns.items()
-        if cells and sum(map(is_tag, cells)) > 0.9 * len(cells)
+        if ("O" in cells or name.lower() in HEADINGS) and sum(map(is_tag, cells)) > 0.9 * len(cells)
     ]
     worded = any(name.lower() in WORD_NAMES for name in columns)
     short = all(len(cell) < 40 for name in columns for cell in columns[name][:20])

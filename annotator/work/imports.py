@@ -14,7 +14,7 @@ from annotator.project import Project
 from annotator.work import control
 from db import answers, corpus, repeats
 from db.database import Database
-from db.loading import discard_unfinished, short_write
+from db.loading import CHUNK, discard_unfinished, short_write
 from db.schema import Import, Lease, Sentence
 
 
@@ -93,7 +93,13 @@ def _tidy(db: Database) -> None:
     discard_unfinished(db)
     for row in _pending(db):
         with db.read() as session:
-            active, batches = repeats.in_force(session), repeats.shared(session, row.id)
+            plain = row.mode == "labels" and not row.withdrawn
+            labels = repeats.first_labels(session, row.id) if plain else []
+            batches = repeats.shared(session, row.id, {label.sentence_id for label in labels})
+            active = repeats.in_force(session)
+        for first in range(0, len(labels), CHUNK):
+            with short_write(db) as session:
+                repeats.attach(session, labels[first : first + CHUNK])
         moved = 0
         for ids in batches:
             with short_write(db) as session:

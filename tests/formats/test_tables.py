@@ -29,6 +29,7 @@ def test_tables_as_people_save_them(content, load):
     ("content", "texts"),
     [
         ('1,"Hi, Ana."\n2,Bye now.', ["Hi, Ana.", "Bye now."]),
+        ("code,text\nS-1,Call Ana\nS-2,Call Bo", ["Call Ana", "Call Bo"]),
         ("Hi, Ana.\nBye, Bo.", ["Hi, Ana.", "Bye, Bo."]),
         ('text\n"Hi, Ana."\nBye, Bo.', ["Hi, Ana.", "Bye, Bo."]),
         ('id\ttext\n1\t"Stop, he said.\n2\t"Go" he said.', ['"Stop, he said.', '"Go" he said.']),

@@ -14,7 +14,7 @@ from annotator.work.control import MOST_CONTROL
 from annotator.work.exporting import export
 from annotator.work.importing import file_source, import_sources, preview, text_source
 from annotator.work.status import status
-from db import answers, corpus, schema
+from db import corpus, repeats, schema
 from tests.conftest import add, answer, records
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -283,18 +283,22 @@ def test_a_file_wrongly_taken_for_control_can_be_brought_in_again(project):
     assert len(exported(project)) == 200
 
 
-def test_attaching_is_done_in_short_writes_and_survives_a_crash(project, monkeypatch):
-    add(project, numbered(1200), "text")
-    refresh, sizes = answers.refresh, []
+@pytest.mark.parametrize(("mode", "step"), [("text", "attach"), ("labels", "refresh_places")])
+def test_attaching_is_done_in_short_writes_and_survives_a_crash(project, mode, step, monkeypatch):
+    monkeypatch.setattr(imports, "CHUNK", 20)
+    monkeypatch.setattr(repeats, "BATCH_PLACES", 40)
+    add(project, numbered(50), mode)
+    write, sizes = getattr(repeats, step), []
 
-    def dies_in_the_second_write(session, ids):
-        sizes.append(len(ids))
+    def dies_in_the_second_write(session, batch):
+        sizes.append(len(batch))
         if len(sizes) == 2:
             raise KeyboardInterrupt
-        refresh(session, ids)
+        write(session, batch)
 
-    monkeypatch.setattr(answers, "refresh", dies_in_the_second_write)
+    monkeypatch.setattr(repeats, step, dies_in_the_second_write)
     with pytest.raises(KeyboardInterrupt):
-        add(project, numbered(1200))
-    assert len(exported(project)) == 1200
-    assert max(sizes) <= 500
+        add(project, relabelled(numbered(50), "ORG"))
+    assert max(sizes) == 20
+    answer(project, 50, [(0, 4, "PER")])
+    assert labels_of(project) == [["ORG"]] * 49 + [["PER"]]
