@@ -97,7 +97,8 @@ def train(
     scaler = torch.amp.GradScaler(encoder.device.type, enabled=half)
 
     def gradient(batch: Batch, budget: int) -> float:
-        optimiser.zero_grad()
+        # Freed, their memory goes back to the system and is faulted in again at every step.
+        optimiser.zero_grad(set_to_none=False)
         total = 0.0
         sizes = [encoder.size([example.words for example in run]) for run in batch]
         for part in batching.by_length(sizes, budget):
