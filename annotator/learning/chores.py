@@ -1,15 +1,16 @@
 """What the worker does for the lead between fits: finding wrong labels, and ranking revisits."""
 
 import time
-from collections.abc import Generator
+from collections.abc import Generator, Iterator, Sequence
 
 from sqlalchemy import Row, bindparam, func, select, update
+from sqlalchemy.orm import Session
 
 from annotator.learning import auditing
 from annotator.learning.examples import LabelSet
 from annotator.learning.failures import explain
 from annotator.project import Project
-from db import review
+from db import corpus, review
 from db.schema import Answer, Label, Sentence
 from db.schema.teamwork import Audit, Revisit
 from models import scheme
@@ -27,6 +28,7 @@ class Chores:
         self.project = project
         self._audit: tuple[int, Generator[float, None, None]] | None = None
         self._rest_until = 0.0
+        self._all_ranked: tuple[int, int] | None = None
 
     def advance(self, learner: Learner | None) -> bool:
         """One slice of about a second. False if there was nothing to do."""
@@ -60,34 +62,18 @@ class Chores:
         return True
 
     def _rank_revisits(self, learner: Learner) -> bool:
-        """Judges those never judged, then those that an older model found likeliest."""
+        if learner.head is None:
+            return False
         with self.project.db.read() as session:
-            pending = Revisit.pending.is_(True)
-            if learner.head is None or not session.scalar(
-                select(Revisit.id).where(pending).limit(1)
-            ):
+            state = corpus.settings(session).revision, learner.head.labels
+            if state == self._all_ranked:
                 return False
             labels = LabelSet(session)
-            rows: list[Row] = []
-            for label_id in session.scalars(select(Revisit.label_id).where(pending).distinct()):
-                since = session.get_one(Label, label_id).label_set_version
-                knowing = select(func.count()).where(Answer.label_set_version >= since)
-                examples = session.scalars(knowing).one()
-                place = labels.ids.index(label_id)
-                if examples and place < learner.head.labels:
-                    answer = Answer.spans, Answer.unsure, Answer.status, Answer.label_set_version
-                    query = (
-                        select(Revisit.id, Sentence.text, Sentence.tokens, *answer)
-                        .join_from(Revisit, Sentence)
-                        .join(Answer, Answer.id == Sentence.answer_id)
-                        .where(pending, Revisit.label_id == label_id, ~Sentence.control)
-                        .where(Revisit.examples * GROWTH < examples)
-                        .order_by(Revisit.examples >= 0, Revisit.likelihood.desc())
-                    )
-                    if rows := list(session.execute(query.limit(RANKED_AT_ONCE))):
-                        break
-        if not rows:
+            due = next(_to_rank(session, labels.ids[: learner.head.labels]), None)
+        if due is None:
+            self._all_ranked = state
             return False
+        place, examples, rows = due
         found = learner.cache.fetch([labels.example(row).words for row in rows], SLICE_SECONDS)
         ready = [(row, f) for row, f in zip(rows, found, strict=True) if f is not None]
         predictions = learner.head.predict([features for _, features in ready])
@@ -104,3 +90,27 @@ class Chores:
             this = update(Revisit).where(Revisit.id == bindparam("row"))
             session.connection().execute(this, changes)
         return True
+
+
+def _to_rank(session: Session, known: list[int]) -> Iterator[tuple[int, int, Sequence[Row]]]:
+    """A label's place, how many answers know it, and the revisits to judge next.
+
+    Those never judged come first, then those that an older model found likeliest.
+    """
+    pending = Revisit.pending.is_(True)
+    sent = select(Revisit.label_id).where(pending, Revisit.label_id.in_(known)).distinct()
+    answer = Answer.spans, Answer.unsure, Answer.status, Answer.label_set_version
+    for label_id in session.scalars(sent).all():
+        since = session.get_one(Label, label_id).label_set_version
+        knowing = select(func.count()).where(Answer.label_set_version >= since)
+        examples = session.scalars(knowing).one()
+        query = (
+            select(Revisit.id, Sentence.text, Sentence.tokens, *answer)
+            .join_from(Revisit, Sentence)
+            .join(Answer, Answer.id == Sentence.answer_id)
+            .where(pending, Revisit.label_id == label_id, ~Sentence.control)
+            .where(Revisit.examples * GROWTH < examples)
+            .order_by(Revisit.examples >= 0, Revisit.likelihood.desc())
+        )
+        if examples and (rows := session.execute(query.limit(RANKED_AT_ONCE)).all()):
+            yield known.index(label_id), examples, rows
