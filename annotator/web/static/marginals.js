@@ -22,7 +22,7 @@ export function drawDistribution(target, draft, index, project) {
   if (!draft?.shares) return target.replaceChildren();
   if (index === null) {
     const hint = t(
-      "A bar and a number mark each token that the model is under 90% sure of. Point at any token for its probabilities.",
+      "A bar marks each token that the model is under 90% sure of, and a number those under 75%. Point at any token for its probabilities.",
     );
     return target.replaceChildren(make("p", "", hint));
   }

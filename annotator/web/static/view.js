@@ -6,6 +6,8 @@ import { DOUBTFUL, contains, overlaps } from "./draft.js";
 import { colourOf, tinted } from "./labels.js";
 import { t } from "./words.js";
 
+// A young model doubts most tokens a little, and a number under each would drown the worst.
+const GRAVE = 0.75;
 const LONG = 150; // tokens
 
 /**
@@ -14,7 +16,10 @@ const LONG = 150; // tokens
  */
 export function drawSentence(target, draft, project) {
   const tokens = draft.tokens.map((_, index) => drawToken(draft, index));
-  for (const index of draft.doubtful) markDoubt(tokens[index], draft.sharesAt(index), project);
+  for (const index of draft.doubtful) {
+    markDoubt(tokens[index], draft.sharesAt(index), project);
+    tokens[index].classList.toggle("gravely", draft.certainty(index) < GRAVE);
+  }
   const unsure = new Set();
   for (const stretch of draft.marks.unsure) {
     const [first, last] = draft.range(stretch);
