@@ -19,7 +19,7 @@ from playwright.sync_api import Page, sync_playwright
 
 from annotator import formats
 from annotator.project import Project
-from annotator.text.values import Sentence, Span
+from annotator.text.values import Sentence
 from annotator.work import retrains
 from benchmarks.driving import SENTENCE, App, Editor, launch_chromium, spanloop, wait_for
 from db import training
@@ -48,7 +48,7 @@ STOPWATCH = """() => {
             };
             port2.postMessage(null);
         });
-    }).observe(sentence, { childList: true });
+    }).observe(sentence, { childList: true, attributeFilter: ["data-sentence-id"] });
 }"""
 LONG_TOKENS = 1000
 
@@ -83,11 +83,11 @@ def report_keys(name: str, page: Page, wanted: Callable[[str], bool]) -> None:
 
 def prepare_keys(folder: Path, corpus: Sequence[Path], pool: int, model: str | None) -> None:
     sentences = sentences_of(corpus)
-    words = islice((word for s in sentences for word in s.text.split()), LONG_TOKENS)
-    # With a label it is imported whole, not split into sentences.
-    long = Sentence("zzlong " + " ".join(words), spans=(Span(0, 6, "MISC"),))
+    # Without punctuation it is not split into sentences.
+    words = (word for sentence in sentences for word in sentence.text.split() if word.isalpha())
+    long = Sentence("zzlong " + " ".join(islice(words, LONG_TOKENS)))
     write_pool(file := folder.with_suffix(".jsonl"), sentences, pool, labelled=1000)
-    write_pool(extra := folder.with_suffix(".long.jsonl"), [long], 1, labelled=1)
+    write_pool(extra := folder.with_suffix(".long.jsonl"), [long], 1)
     spanloop("new", folder, *(["--model", model] if model else []))
     spanloop("import", folder, file, extra)
 

@@ -225,6 +225,7 @@ export class Surface {
 
   draw() {
     const { draft, node } = this;
+    for (const [marked, name] of this.marked) marked.classList.remove(name);
     if (draft && draft.tokens !== this.tokens) this.followTokens();
     if (this.changed(draft?.marks, draft?.tokens, this.project) && draft) {
       this.drawn = drawSentence(node, draft, this.project);
@@ -233,7 +234,6 @@ export class Surface {
         this.drawn.boxes.get(this.chosen)?.scrollIntoView({ block: "nearest" });
     }
     if (!draft) node.replaceChildren();
-    for (const [marked, name] of this.marked) marked.classList.remove(name);
     this.marked = draft ? this.highlights() : [];
     for (const [marked, name] of this.marked) marked.classList.add(name);
     this.onChange();

@@ -9,6 +9,7 @@ import { t } from "./words.js";
 // A young model doubts most tokens a little, and a number under each would drown the worst.
 const GRAVE = 0.75;
 const LONG = 150; // tokens
+const lastDrawn = new WeakMap();
 
 /**
  * Returns the tokens' nodes, the entities' and near misses' nodes by what they draw, and the
@@ -32,7 +33,7 @@ export function drawSentence(target, draft, project) {
   }
 
   const pending = [...draft.entities, ...misses].sort((a, b) => a.start - b.start);
-  const drawn = { tokens, boxes: new Map(), misses, crossing: [] };
+  const [boxed, crossing] = [[], []];
   const line = document.createDocumentFragment();
   const open = [];
   const append = (node) => (open.at(-1)?.node ?? line).append(node);
@@ -40,13 +41,14 @@ export function drawSentence(target, draft, project) {
     while (pending[0]?.start < token.end) {
       const item = pending.shift();
       if (open.length && !contains(open.at(-1).item, item)) {
-        drawn.crossing.push(item);
+        crossing.push(item);
         continue;
       }
       const node = openBox(item, misses.includes(item), project);
+      open.at(-1)?.node.classList.add("outer");
       append(node);
       open.push({ item, node });
-      drawn.boxes.set(item, node);
+      boxed.push(item);
     }
     append(tokens[index]);
     while (open.at(-1)?.item.end <= (draft.tokens[index + 1]?.start ?? Infinity)) {
@@ -55,11 +57,30 @@ export function drawSentence(target, draft, project) {
     }
     if (token.after) append(unsure.has(index) ? make("span", "unsure", token.after) : token.after);
   });
-  target.dir = directionOf(draft.sentence.text);
-  target.lang = project.language === "zh" ? "zh-Hans" : (project.language ?? "");
-  target.classList.toggle("long", tokens.length > LONG);
-  target.replaceChildren(line);
-  return drawn;
+  if (lastDrawn.get(target) === draft) patch(target, [...line.childNodes]);
+  else {
+    target.dir = directionOf(draft.sentence.text);
+    target.lang = project.language === "zh" ? "zh-Hans" : (project.language ?? "");
+    target.classList.toggle("long", draft.sentence.tokens.length > LONG);
+    target.replaceChildren(line);
+  }
+  lastDrawn.set(target, draft);
+  const nodes = target.querySelectorAll(".sl-entity, .sl-miss");
+  const boxes = new Map(boxed.map((item, index) => [item, nodes[index]]));
+  return { tokens: [...target.querySelectorAll(".sl-token")], boxes, misses, crossing };
+}
+
+/** Replaces only the part that differs, since styling a thousand new tokens takes frames. */
+function patch(target, fresh) {
+  const old = [...target.childNodes];
+  const most = Math.min(old.length, fresh.length);
+  let [head, tail] = [0, 0];
+  while (head < most && old[head].isEqualNode(fresh[head])) head++;
+  while (head + tail < most && old.at(-1 - tail).isEqualNode(fresh.at(-1 - tail))) tail++;
+  for (const node of old.slice(head, old.length - tail)) node.remove();
+  const middle = document.createDocumentFragment();
+  middle.append(...fresh.slice(head, fresh.length - tail));
+  target.insertBefore(middle, old[old.length - tail] ?? null);
 }
 
 function drawToken(draft, index) {
