@@ -53,7 +53,8 @@ def fingerprint(paths: Sequence[Path], *, brat: bool) -> str:
     """A hash of the files' content, whatever they are called."""
     digests = []
     for path in _on_disk(paths, brat):
-        with file_at(path).open() as content:
+        file_at(path)  # refuses what is missing or too large
+        with path.open("rb") as content:
             digests.append(hashlib.file_digest(content, "sha256").digest())
     return hashlib.sha256(b"".join(sorted(digests))).hexdigest()
 

@@ -1,5 +1,6 @@
 """Text and labels in; the corpus and the model out."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -51,8 +52,13 @@ def _import_form(desk: Desk) -> Any:
         return found
 
     @explained
-    def show(*form: Any) -> str:
+    def previewed(*form: Any) -> str:
         return data_views.previews(importing.preview(desk.project, sources(*form)))
+
+    def show(*form: Any) -> Iterator[str]:
+        if form[0]:
+            yield notice("Reading…", "busy")
+        yield previewed(*form)
 
     def add(*form: Any) -> tuple[Any, ...]:
         try:
@@ -100,7 +106,7 @@ def _import_form(desk: Desk) -> Any:
 
     form: list[Any] = [files, pasted, mode, *reading.values()]
     folder.upload(from_folder, folder, files, **QUIET)
-    files.upload(lambda: (notice("Reading…", "busy"), ""), None, [preview, box], **QUIET)
+    files.upload(lambda: "", None, box, **QUIET)
     changes = [field.change for field in form]
     gr.on(changes, show, form, preview, trigger_mode="always_last", **QUIET)
     waiting = button.click(lambda: notice("Working…", "busy"), None, box, **QUIET)
