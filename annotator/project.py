@@ -9,7 +9,6 @@ from filelock import BaseFileLock, FileLock
 from sqlalchemy.exc import DatabaseError, OperationalError
 
 from annotator.errors import UserError
-from db import corpus
 from db.database import Database, NewerSchemaError
 from db.schema import LOCAL_USER, Label, Settings, User, Worker
 
@@ -31,8 +30,11 @@ class Project:
         except DatabaseError as error:
             raise UserError(f"{folder / DATABASE_FILE} cannot be opened: {error.orig}") from None
         with self.db.read() as session:
-            settings = corpus.settings(session)
-            self.id, self.name = settings.uuid, settings.name
+            settings = session.get(Settings, 1)
+        if settings is None:
+            self.db.close()
+            raise UserError(f"{folder / DATABASE_FILE} holds no Spanloop project.")
+        self.id, self.name = settings.uuid, settings.name
 
     @classmethod
     def create(
@@ -65,9 +67,7 @@ class Project:
         return cls(folder)
 
     def lock(self, name: str) -> BaseFileLock:
-        """A lock that the system releases when its holder dies."""
-        (self.folder / "locks").mkdir(exist_ok=True)
-        return FileLock(self.folder / "locks" / name, thread_local=False)
+        return lock(self.folder, name)
 
     def __enter__(self) -> Self:
         return self
@@ -76,6 +76,12 @@ class Project:
         self.db.close()
         if isinstance(error, OperationalError):
             raise UserError(f"The project's database reports: {error.orig}") from error
+
+
+def lock(folder: Path, name: str) -> BaseFileLock:
+    """A lock that the system releases when its holder dies."""
+    (folder / "locks").mkdir(exist_ok=True)
+    return FileLock(folder / "locks" / name, thread_local=False)
 
 
 def is_project(folder: Path) -> bool:

@@ -10,6 +10,8 @@ from typing import Any
 from sqlalchemy import URL, Connection, create_engine, event, inspect, text
 from sqlalchemy.orm import Session
 
+from db import copies
+
 MIGRATIONS = Path(__file__).with_name("migrations")
 # Kept equal to Alembic's head by a test, so that an ordinary start need not import Alembic.
 REVISION = "0001"
@@ -29,6 +31,7 @@ class Database:
         )
         event.listen(self.engine, "connect", _configure)
         event.listen(self.engine, "begin", _begin)
+        self._path = path
         self._writer = self.engine.execution_options(write=True)
         try:
             self._migrate()
@@ -61,6 +64,8 @@ class Database:
         if found < REVISION:
             from alembic import command, config
 
+            if found:
+                copies.copy(self._path, copies.dated(self._path, f"format-{found}"))
             options = config.Config()
             options.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
             with self._writer.begin() as connection:

@@ -6,12 +6,16 @@ import sys
 
 import click
 
-from annotator.cli import data, learning, people, projects
+from annotator.cli import backups, data, learning, people, projects
 from annotator.errors import UserError
 
 
 @click.group(
-    commands=[*projects.COMMANDS, *data.COMMANDS, *learning.COMMANDS, *people.COMMANDS],
+    commands=[
+        command
+        for module in (projects, data, learning, people, backups)
+        for command in module.COMMANDS
+    ],
     invoke_without_command=True,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
