@@ -19,7 +19,7 @@ from annotator import formats
 from annotator.errors import UserError
 from annotator.learning.supervisor import Supervisor
 from annotator.project import Project
-from annotator.work import accounts, exporting, imports, projects, queue
+from annotator.work import accounts, backups, exporting, imports, projects, queue
 
 ADDRESS_FILE = "locks/address"
 
@@ -71,6 +71,7 @@ class Desk:
             projects.remember(project.folder)
             self.close()
             stack.callback(Supervisor(project).stop)
+            stack.enter_context(backups.daily(project))
             self.project, self._open = project, stack.pop_all()
 
     def close(self) -> None:
