@@ -28,6 +28,7 @@ WARM_ITERATIONS = 15
 COLD_ITERATIONS = 60
 # An encoder with no pretraining takes a short run on all its weights instead.
 SCRATCH_TOKENS = 5_000
+SCRATCH_RUNS = 5
 
 
 class Learner:
@@ -97,7 +98,10 @@ class Learner:
         if self.encoder.pretrained:
             left = self._fit_head(examples, labels, sample, seconds)
         else:
-            self._fit_all_weights(examples, labels)
+            # One short run keeps up with one answer, but not with an import.
+            for _ in range(SCRATCH_RUNS if len(examples) > 1.5 * self._fitted + 10 else 1):
+                self._fit_all_weights(examples, labels)
+            self._fitted = len(examples)
         assert self.head is not None
         self.head.temperature.fill_(self.calibration.temperature)
         return left

@@ -64,8 +64,7 @@ def test_batches_hold_everything_within_the_budget(sizes, budget, waste):
 
 def test_quick_fits_learn_the_answers(encoder, examples):
     model = learner.Learner(encoder)
-    # A BiLSTM's fit is a short run, so it takes a few.
-    for _ in range(6):
+    for _ in range(3):
         assert model.fit(examples, 4, [], 60) == 0
     predictions = model.head.predict(model.cache.fetch(e.words for e in examples))
     assert accuracy(predictions, examples) > 0.95
@@ -166,7 +165,7 @@ def test_the_gpu_trains_and_agrees_with_the_cpu(encoder, examples):
 @needs_gpu
 def test_the_gpu_fits_quickly_and_selects(encoder, examples):
     model = learner.Learner(encoder.cuda())
-    for _ in range(6):
+    for _ in range(3):
         model.fit(examples, 4, [], 60)
     features = model.cache.fetch(example.words for example in examples)
     predictions = model.head.predict(features)
