@@ -112,10 +112,12 @@ def _in_force(session: Session, outcome: consensus.Outcome, names: Names) -> con
     versions = outcome.versions
     if len(versions) < 2:
         return versions[0] if versions else outcome.latest
-    best = consensus.fullest(versions)
     agreed, disputed = consensus.compare(versions, names)
-    if not disputed:
-        return best
+    # Where each lacked a label that another used, no one answer has it all.
+    whole = [answer for answer in versions if sorted(names.current(answer.spans)) == agreed]
+    if whole and not disputed:
+        return consensus.fullest(whole)
+    best = consensus.fullest(versions)
     doubts = (*disputed, *(stretch for answer in versions for stretch in answer.unsure or ()))
     summary: dict[str, Any] = {
         "status": "disputed",

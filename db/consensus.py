@@ -62,6 +62,15 @@ def _displaces(answer: Said, earlier: Said | None) -> bool:
     return answer.status != "skipped" or earlier.status == "skipped"
 
 
+def lacks(answer: Said, span: Sequence[int], names: Names) -> bool:
+    """Whether its author could have marked this entity, and did not."""
+    start, end, label = span
+    return names.offered(label, answer.label_set_version) and not any(
+        (a, b) == (start, end) and names.merged(id) == names.merged(label)
+        for a, b, id in answer.spans
+    )
+
+
 def compare(versions: Sequence[Said], names: Names) -> tuple[Rows, Rows]:
     """The spans that all agree on, and the others. Nobody is held to a label they did not have."""
     readings = [{*map(tuple, names.current(answer.spans))} for answer in versions]
@@ -69,11 +78,18 @@ def compare(versions: Sequence[Said], names: Names) -> tuple[Rows, Rows]:
     disputed: Rows = []
     for span in sorted(set().union(*readings)):
         missed = any(
-            span not in reading and names.offered(span[2], answer.label_set_version)
+            span not in reading and lacks(answer, span, names)
             for answer, reading in zip(versions, readings, strict=True)
         )
         (disputed if missed else agreed).append(list(span))
-    return agreed, disputed
+    # A late label may have been chosen in place of a disputed one, so it is not taken as agreed.
+    rivals = [
+        span
+        for span in agreed
+        if not all(tuple(span) in reading for reading in readings)
+        and any(start < span[1] and span[0] < end for start, end, _ in disputed)
+    ]
+    return [span for span in agreed if span not in rivals], sorted(disputed + rivals)
 
 
 def fullest(versions: Sequence[Said]) -> Said:

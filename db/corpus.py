@@ -56,6 +56,12 @@ def mark_changed(session: Session) -> None:
     session.execute(update(Settings).values(revision=Settings.revision + 1))
 
 
+def is_live(sentence_id: Any) -> ColumnElement[bool]:
+    """True unless the sentence has been withdrawn, joined or split."""
+    live = select((Sentence.status != "retired") & VISIBLE)
+    return live.where(Sentence.id == sentence_id).scalar_subquery()
+
+
 def labelled(session: Session, which: ColumnElement[bool] = TRAINING) -> Labelled:
     query = select(func.count(), func.coalesce(func.max(Sentence.answer_id), 0)).where(which)
     return Labelled(*session.execute(query).one())

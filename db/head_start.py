@@ -6,7 +6,7 @@ from typing import Any
 from sqlalchemy import Row, ScalarSelect, func, select
 from sqlalchemy.orm import Session
 
-from db.corpus import DONE
+from db.corpus import DONE, VISIBLE
 from db.schema import Answer, Prediction, Sentence
 from db.schema.learning import LabelMatch, Term
 
@@ -46,6 +46,7 @@ def answers_containing(session: Session, phrase: str) -> Sequence[Row]:
         .join(Answer, Answer.id == Sentence.answer_id)
         .where(Sentence.answer_id > newest - REMEMBERED, func.instr(Sentence.text, phrase) > 0)
         .where(Answer.status == "finished", Answer.shown.is_not(None))
+        .where(Sentence.control.is_not(True), VISIBLE)
     )
     return session.execute(query.order_by(Sentence.answer_id.desc()).limit(10)).all()
 

@@ -1,5 +1,7 @@
 """A project's labels as they are now, and what the ids in older answers have come to mean."""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -32,7 +34,11 @@ class Names(dict[int, str]):
         super().__init__((label.id, label.name) for label in rows if in_use(label))
         self._all = {label.id: label.name for label in rows}
         self._meaning = {label.id: label.merged_into or label.id for label in rows}
-        self._since = {label.id: label.label_set_version for label in rows}
+        # A label that was retired for a while has a row for each time that it was in use.
+        self._periods: defaultdict[int, list[tuple[int, float]]] = defaultdict(list)
+        for label in rows:
+            period = label.label_set_version, label.retired_in or math.inf
+            self._periods[self._meaning[label.id]].append(period)
         self._former = sorted(
             (until, name, label.id) for label in rows for until, name in label.former_names or ()
         )
@@ -49,7 +55,8 @@ class Names(dict[int, str]):
 
     def offered(self, id: int, label_set_version: int) -> bool:
         """Whether someone who answered under that label set could choose this label."""
-        return self._since[self._meaning[id]] <= label_set_version
+        periods = self._periods[self._meaning[id]]
+        return any(since <= label_set_version < until for since, until in periods)
 
     def same_as(self, id: int) -> list[int]:
         return [stored for stored, now in self._meaning.items() if now == self._meaning[id]]

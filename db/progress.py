@@ -8,7 +8,7 @@ from sqlalchemy import Integer, Row, case, func, select
 from sqlalchemy.orm import Session
 
 from db.answers import standing
-from db.corpus import ANY_KIND, VISIBLE
+from db.corpus import ANY_KIND, VISIBLE, is_live
 from db.labels import Names
 from db.schema import Answer, Sentence
 from db.schema.teamwork import Revisit
@@ -37,6 +37,7 @@ def finished_by_label_set(session: Session) -> dict[int, int]:
 
 def revisits(session: Session) -> dict[int, int]:
     query = select(Revisit.label_id, func.count()).where(Revisit.pending.is_(True))
+    query = query.where(is_live(Revisit.sentence_id))
     return dict(session.execute(query.group_by(Revisit.label_id)).all())
 
 

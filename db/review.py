@@ -7,15 +7,12 @@ from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.orm import Session
 
 from db.answers import FLAGGED
-from db.corpus import ANY_KIND, VISIBLE
+from db.corpus import ANY_KIND, VISIBLE, is_live
 from db.schema import Answer, Sentence
 from db.schema.base import Rows
 from db.schema.teamwork import Audit, Dismissal, Suspect
 
 ACTIVE = ("queued", "running")
-_OF_ANSWER = select((Sentence.status != "retired") & VISIBLE).where(
-    Sentence.id == Answer.sentence_id
-)
 _STILL_IN_FORCE = select((Sentence.answer_id == Suspect.answer_id) & VISIBLE).where(
     Sentence.id == Suspect.sentence_id, ~Sentence.control, Sentence.status == "finished"
 )
@@ -25,7 +22,7 @@ QUEUES: dict[str, Select] = {
     .where(ANY_KIND, Sentence.status == "disputed", VISIBLE)
     .order_by(Sentence.answer_id),
     "flags": select(Answer.sentence_id)
-    .where(FLAGGED, _OF_ANSWER.scalar_subquery())
+    .where(FLAGGED, is_live(Answer.sentence_id))
     .group_by(Answer.sentence_id + 0)
     .order_by(func.min(Answer.id)),
     "suspects": select(Suspect.sentence_id)

@@ -5,12 +5,12 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, func, select, update
-from sqlalchemy.orm import Session, undefer
+from sqlalchemy import ColumnElement, Row, Select, exists, func, select, update
+from sqlalchemy.orm import Session, aliased, undefer
 
-from db.corpus import CONTROL, SCORED, TRAINING, VISIBLE, settings
+from db.corpus import CONTROL, SCORED, TRAINING, VISIBLE, labelled, settings
 from db.head_start import predicted
-from db.schema import Answer, Job, ModelVersion, Sentence, Worker
+from db.schema import Answer, Import, Job, ModelVersion, Sentence, Worker
 
 ACTIVE = ("queued", "running")
 MOST_SCORED = 1000
@@ -60,7 +60,7 @@ def thin_readings(session: Session, version: ModelVersion) -> None:
     match session.scalars(query.limit(2)).all():
         case [last, before] if before.anchor_folder == last.anchor_folder == version.anchor_folder:
             # It may also be the first to have read control sentences that came later.
-            sizes = [(v.sentences, len(v.readings)) for v in (last, before)]
+            sizes = [(v.sentences, len(v.readings or ())) for v in (last, before)]
             if all(new <= MILESTONE_GROWTH * old for new, old in zip(*sizes, strict=True)):
                 last.readings = None
 
@@ -93,12 +93,16 @@ def control_sentences(session: Session) -> list[Row]:
 
 
 def answers_after(session: Session, answer_id: int, limit: int) -> Sequence[Row]:
-    """The newest finished training sentences, each with any imported prediction, oldest first."""
+    """Training sentences first finished since, each with any imported prediction, oldest first."""
+    earlier = aliased(Answer)
+    learnt = exists().where(
+        earlier.sentence_id == Sentence.id, earlier.id <= answer_id, earlier.status == "finished"
+    )
     query = (
         select(*_SENTENCE, predicted(Sentence.id).label("predicted"))
         .join(Answer, Answer.id == Sentence.answer_id)
         .where(Sentence.answer_id > answer_id, Answer.status == "finished", VISIBLE)
-        .where(Sentence.control.is_not(True), Answer.kind.is_(None))
+        .where(Sentence.control.is_not(True), Answer.kind.is_(None), ~learnt)
     )
     return session.execute(query.order_by(Sentence.answer_id.desc()).limit(limit)).all()[::-1]
 
@@ -117,6 +121,15 @@ def answers_to_suggestions(session: Session, about: int = 3000) -> Sequence[Row]
 def last_job(session: Session, *states: str) -> Job | None:
     query = select(Job).order_by(Job.id.desc()).limit(1)
     return session.scalar(query.where(Job.state.in_(states)) if states else query)
+
+
+def learnt_withdrawn(session: Session) -> bool:
+    """Whether the last retrain that was promoted had sentences that are withdrawn now."""
+    job = last_job(session, "done")
+    if job is None or not session.scalar(select(exists().where(Import.withdrawn))):
+        return False
+    known = exists().where(Answer.sentence_id == Sentence.id, Answer.id <= job.last_answer_id)
+    return labelled(session, TRAINING & known).sentences < job.sentences
 
 
 def end_jobs(session: Session, states: Sequence[str], state: str, error: str | None = None) -> None:

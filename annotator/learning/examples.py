@@ -56,9 +56,10 @@ class LabelSet:
         spans = self.by_id.current(row.spans)
         used = {id for _, _, id in spans}
         known = bisect_right(self._versions, row.label_set_version)
-        # An answer speaks of a later label by using it, but only a run of labels can be unknown.
+        # An answer speaks of a later label by using it, or from before its retirement.
+        # Only a run of labels can be unknown.
         for place, id in enumerate(self.ids[known:], known):
-            if id in used:
+            if id in used or (id in self.by_id and self.by_id.offered(id, row.label_set_version)):
                 known = place + 1
             elif id in self.by_id:
                 break

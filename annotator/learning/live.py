@@ -103,7 +103,8 @@ class LiveModel:
             tokens = split_at(tokens_of(Sentence(row.text, tokens=row.tokens)), row.spans)
             if row.predicted is not None and len(tokens) == len(prediction.tags):
                 ours = stored_spans(tokens, prediction.entities, labels.ids)
-                saved = corrections(row.predicted, row.spans) - corrections(ours, row.spans)
+                theirs, ours, right = map(labels.by_id.current, (row.predicted, ours, row.spans))
+                saved = corrections(theirs, right) - corrections(ours, right)
                 advantage = FADING * advantage + saved
         return advantage
 

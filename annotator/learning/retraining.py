@@ -94,8 +94,9 @@ class Retraining:
         with self.project.db.read() as session:
             for rival in training.read_versions(session, 1):
                 version.advantage = rival.advantage
-                # A change of encoder is the lead's choice, for better or worse.
-                version.rejected = Origin.of(rival) == self.origin and quality.clearly_worse(
+                # Another encoder, or a withdrawal, is the lead's choice, for better or worse.
+                alike = Origin.of(rival) == self.origin and not training.learnt_withdrawn(session)
+                version.rejected = alike and quality.clearly_worse(
                     session, version.readings or {}, rival
                 )
         with self.project.db.write() as session:

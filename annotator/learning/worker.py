@@ -97,7 +97,8 @@ class Worker:
             current = training.current_version(session)
             pinned = current is not None and current.pinned
             origin = Origin.of(current) if current and pinned else chosen_origin(session)
-        if self.live and self.live.version and current and self.live.version.id != current.id:
+        loaded = self.live.version if self.live else None
+        if current and (loaded.id != current.id if loaded else pinned):
             self.live = None  # the lead has gone back to a version, or let go of one
         self._load(origin, settings.encoder_revision)
         if self.live is None:

@@ -12,7 +12,8 @@ from annotator.project import Project
 from annotator.text.spans import trim
 from annotator.text.values import Span
 from annotator.work import tallies
-from db import answers, corpus, places, repeats, sharing
+from db import answers, consensus, corpus, places, repeats, sharing
+from db.labels import Names
 from db.schema import Answer, Lease, Sentence
 
 Number = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
@@ -80,8 +81,7 @@ def record(session: Session, user_id: int, given: Submission, **decided: Any) ->
         offered = min(offered, given.label_set_version)
     base = session.get(Answer, decided.get("based_on", given.based_on) or 0)
     base = base if base and base.sentence_id == sentence.id and given.status != "skipped" else None
-    # Nobody is shown a retired label's entities, and they must be there if it is restored.
-    hidden = [span for span in base.spans if names.meaning(span[2]) is None] if base else []
+    hidden = _retired_spans(session, base, names) if base else []
     fields = {
         "user_id": user_id,
         "kind": None if given.status == "skipped" else _kind(session, sentence, user_id, base),
@@ -102,6 +102,21 @@ def record(session: Session, user_id: int, given: Submission, **decided: Any) ->
         ending = ending.where(Lease.user_id == user_id)
     session.execute(ending)
     return answer
+
+
+def _retired_spans(session: Session, base: Answer, names: Names) -> list[list[Any]]:
+    """Nobody is shown a retired label's entities, and they must be there if it is restored."""
+    spans = base.spans
+    if base.status == "disputed":
+        versions = answers.outcomes(session, [base.sentence_id])[base.sentence_id].versions
+        spans = [
+            span
+            for answer in versions
+            for span in answer.spans
+            if not any(consensus.lacks(other, span, names) for other in versions)
+        ]
+    retired = {tuple(span) for span in spans if names.meaning(span[2]) is None}
+    return [list(span) for span in retired]
 
 
 def _kind(session: Session, sentence: Sentence, user_id: int, base: Answer | None) -> str | None:

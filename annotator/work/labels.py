@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
+from itertools import count, cycle
 from typing import Any
 
 from sqlalchemy import delete, select, update
@@ -15,11 +15,23 @@ from annotator.work.importing import exclusively
 from db import answers, corpus, progress, repeats
 from db.labels import every_label, in_use
 from db.schema import Answer, Label, Sentence
+from db.schema.learning import Term
 from db.schema.teamwork import Comparison, Revisit
 
 LONGEST_DESCRIPTION = 2000
 LONGEST_GUIDELINES = 100_000
 BATCH = 500
+# Okabe and Ito's colours come first: they stay apart with colour blindness.
+PALETTE = (
+    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"),
+    *("#d55e00", "#8e6bd8", "#b5a800", "#8c613c", "#17a2b8"),
+)
+
+
+def colours(session: Session) -> dict[int, str]:
+    """By id. Merged and retired labels keep their turn, so that no other changes colour."""
+    turns = zip(every_label(session), cycle(PALETTE))
+    return {label.id: label.colour or default for label, default in turns}
 
 
 def listing(project: Project) -> list[dict[str, Any]]:
@@ -27,15 +39,16 @@ def listing(project: Project) -> list[dict[str, Any]]:
         names, rows = corpus.label_names(session), every_label(session)
         entities = progress.entities(session, names)
         earlier, waiting = progress.finished_by_label_set(session), progress.revisits(session)
+        colour = colours(session)
         return [
             {
                 "id": label.id,
                 "name": label.name,
-                "colour": label.colour,
+                "colour": colour[label.id],
                 "description": label.description,
                 "retired": not in_use(label),
                 "entities": entities[label.id],
-                "unchecked": sum(n for v, n in earlier.items() if v < label.label_set_version),
+                "unchecked": sum(n for v, n in earlier.items() if not names.offered(label.id, v)),
                 "sent_again": waiting.get(label.id, 0),
             }
             for label in rows
@@ -91,7 +104,7 @@ def merge(project: Project, label_id: int, into_id: int) -> None:
         # The older row lives on, since more answers were able to use it.
         kept, gone = sorted((source, target), key=lambda label: label.id)
         if kept is source:
-            kept.colour, kept.description = target.colour, target.description
+            kept.colour, kept.description = colours(session)[target.id], target.description
             old, new = source.name, target.name
             _rename(session, gone, _spare_name(session, new), version)
             _rename(session, kept, new, version)
@@ -114,20 +127,23 @@ def retire(project: Project, label_id: int) -> None:
 def restore(project: Project, label_id: int) -> None:
     with _changing(project) as (session, version):
         label = session.get(Label, label_id)
-        if label is None or label.retired_in is None:
+        if label is None or label.retired_in is None or label.merged_into is not None:
             raise UserError("That label is not retired.")
         check_labels([*corpus.label_names(session).values(), label.name])
         meanwhile = Answer.label_set_version >= label.retired_in
-        label.retired_in = None
         # Answers given meanwhile are silent on it, so it comes back as a label added late.
         if session.scalar(select(Answer.id).where(meanwhile).limit(1)):
             name = label.name
             _rename(session, label, _spare_name(session, name), version)
-            again = Label(name=name, colour=label.colour, description=label.description)
-            again.label_set_version = version
+            again = Label(name=name, description=label.description, label_set_version=version)
+            again.colour = colours(session)[label.id]
             session.add(again)
             session.flush()
+            parts = update(Label).where(Label.merged_into == label.id, Label.retired_in.is_(None))
+            session.execute(parts.values(retired_in=label.retired_in))
             _absorb(session, label, again)
+        else:
+            label.retired_in = None
     _compare_again(project)
 
 
@@ -179,6 +195,7 @@ def _rename(session: Session, label: Label, name: str, version: int) -> None:
 def _absorb(session: Session, gone: Label, kept: Label) -> None:
     all_of_it = (Label.id == gone.id) | (Label.merged_into == gone.id)
     session.execute(update(Label).where(all_of_it).values(merged_into=kept.id))
+    session.execute(update(Term).where(Term.label_id == gone.id).values(label_id=kept.id))
     session.execute(delete(Revisit).where(Revisit.label_id == gone.id))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sqlalchemy import delete, func, select
+from sqlalchemy import delete, func, select, update
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
@@ -28,10 +28,14 @@ def set_share(project: Project, share: float, people: int) -> None:
         waiting = Overlap.missing > 0 if share == 0 else Overlap.missing == Overlap.people
         free = Overlap.sentence_id.not_in(select(Lease.sentence_id))
         session.execute(delete(Overlap).where(waiting, free))
+        if share == 0:
+            # Whoever has one in hand goes on unaided, and is the last to label it.
+            last = {"people": Overlap.people - Overlap.missing + 1, "missing": 1}
+            session.execute(update(Overlap).where(waiting).values(last))
 
 
 def state(project: Project) -> dict[str, float]:
-    begun = Overlap.missing.between(1, Overlap.people - 1)
+    begun = Overlap.missing.between(1, Overlap.people - 1) & corpus.is_live(Overlap.sentence_id)
     with project.db.read() as session:
         settings = corpus.settings(session)
         return {

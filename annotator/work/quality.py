@@ -74,11 +74,13 @@ class ControlSet:
 
     def pairs(self, readings: Readings, ids: Iterable[str]) -> list[tuple[list[Span], list[Span]]]:
         def spans(id: str) -> list[Span]:
-            # An answer says nothing of a label that was added after it.
+            # An answer says nothing of a label that was added after it, unless it uses it.
+            used = {span.label for span in self.gold[id].spans}
             return [
                 Span(start, end, self.names[label])
                 for start, end, label in self.names.current(readings[id])
-                if self.names.offered(label, self._rows[id].label_set_version)
+                if self.names[label] in used
+                or self.names.offered(label, self._rows[id].label_set_version)
             ]
 
         return [scorable(self.gold[id], spans(id)) for id in ids]

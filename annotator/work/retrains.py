@@ -46,15 +46,19 @@ def answers_needed(learnt: int, *, idle: bool = False) -> int:
 
 
 def answers_until_due(session: Session, *, idle: bool = False) -> int:
-    """How many more new or corrected sentences start the next retrain."""
+    """How many more new, corrected or withdrawn sentences start the next retrain."""
     # A cancelled or failed job counts as a try, or it would start again at once.
     last = training.last_job(session, "running", "done", "rejected", "failed", "cancelled")
     version = training.current_version(session)
     # After a change of encoder, the model in use has never been retrained.
-    if last is None or (last.state == "done" and version and not version.retrained):
-        return FIRST_SENTENCES - corpus.labelled(session).sentences
+    total = corpus.labelled(session).sentences
+    if last is None or not total or (last.state == "done" and version and not version.retrained):
+        return FIRST_SENTENCES - total
     since = corpus.TRAINING & (Sentence.answer_id > last.last_answer_id)
-    return answers_needed(last.sentences, idle=idle) - corpus.labelled(session, since).sentences
+    newer = corpus.labelled(session, since).sentences
+    # An import that is withdrawn or restored brings no new answer, but changes the count.
+    changed = max(newer, abs(total - newer - last.sentences))
+    return answers_needed(min(last.sentences, total), idle=idle) - changed
 
 
 def request_if_due(project: Project, quiet_seconds: float) -> None:

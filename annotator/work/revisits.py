@@ -17,9 +17,12 @@ UNJUDGED = 0.02
 def send_again(project: Project, label_id: int) -> int:
     """They come before new sentences, and the worker puts the likeliest first."""
     with project.db.read() as session:
-        earlier = Answer.label_set_version < in_use_with(session, label_id).label_set_version
+        since, names = in_use_with(session, label_id).label_set_version, corpus.label_names(session)
+        silent = [version for version in range(since) if not names.offered(label_id, version)]
         query = select(Sentence.id).join(Answer, Answer.id == Sentence.answer_id)
-        ids = session.scalars(query.where(corpus.FINISHED, earlier)).all()
+        ids = session.scalars(
+            query.where(corpus.FINISHED, Answer.label_set_version.in_(silent))
+        ).all()
     state = {"label_id": label_id, "pending": True, "likelihood": UNJUDGED, "examples": -1}
     adding = insert(Revisit).on_conflict_do_update([Revisit.sentence_id], set_=state)
     for first in range(0, len(ids), BATCH):

@@ -51,7 +51,7 @@ def of(
         if imported is not None:
             reply = _overruled(reply, "imported", _spans(outermost(imported), names))
     if head_start.has_terms(session):
-        listed = _spans(terms.matches(session, sentence.text, whole), names)
+        listed = _spans(terms.matches(session, sentence.text, whole, names), names)
         sure = [span for span in reply["spans"] if (span["confidence"] or 0) >= SURE]
         if new := _apart([term for term in listed if not _among(term, reply["spans"])], sure):
             spans = sorted([*new, *_apart(reply["spans"], new)], key=lambda span: span["start"])

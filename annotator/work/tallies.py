@@ -54,11 +54,10 @@ def catch_up(project: Project) -> None:
 
 def totals(session: Session) -> Counter[Pattern]:
     entry = func.json_each(Comparison.tally).table_valued("key", "value")
-    live = select((Sentence.status != "retired") & corpus.VISIBLE)
     query = (
         select(entry.c.key, func.sum(entry.c.value))
         .join_from(Comparison, entry, true())
-        .where(live.where(Sentence.id == Comparison.sentence_id).scalar_subquery())
+        .where(corpus.is_live(Comparison.sentence_id))
         .group_by(entry.c.key)
     )
     return Counter({tuple(json.loads(key)): total for key, total in session.execute(query)})

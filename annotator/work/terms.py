@@ -12,6 +12,7 @@ from annotator.project import Project
 from annotator.text.spans import outermost
 from annotator.text.values import Token
 from db import corpus, head_start
+from db.labels import Names
 from db.schema.learning import Term
 
 MOST_TERMS = 200_000
@@ -32,7 +33,7 @@ def set_terms(project: Project, label: str, lines: Iterable[str]) -> int:
         if len(terms) > MOST_TERMS:
             raise UserError(f"A list can have {MOST_TERMS:,} terms at most.")
     with project.db.read() as session:
-        label_id = corpus.label_names(session).ids().get(label)
+        label_id = _label_id(session, label)
     if label_id is None:
         raise UserError(f"This project has no label {label!r}.")
     rows = [{"label_id": label_id, "text": term, "prefix": _prefix(term)} for term in terms]
@@ -49,12 +50,14 @@ def read_terms(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 def terms_of(project: Project, label: str, limit: int) -> Sequence[str]:
     with project.db.read() as session:
-        label_id = corpus.label_names(session).ids().get(label)
+        label_id = _label_id(session, label)
         query = select(Term.text).where(Term.label_id == label_id).order_by(Term.id)
         return session.scalars(query.limit(limit)).all()
 
 
-def matches(session: Session, text: str, tokens: Sequence[Token]) -> list[tuple[int, int, int]]:
+def matches(
+    session: Session, text: str, tokens: Sequence[Token], names: Names
+) -> list[tuple[int, int, int]]:
     """Start, end and label id of the longest terms in a sentence, as people last labelled them.
 
     A term in lower case matches any case; one with capitals matches itself, or all capitals.
@@ -75,9 +78,15 @@ def matches(session: Session, text: str, tokens: Sequence[Token]) -> list[tuple[
                 found.add((start, end, term.label_id))
     judged = (
         (start, end, _verdict(session, text[start:end], label))
-        for start, end, label in outermost(sorted(found))
+        for start, end, label in outermost(sorted(span for span in found if names.meaning(span[2])))
     )
     return [(start, end, label) for start, end, label in judged if label is not None]
+
+
+def _label_id(session: Session, name: str) -> int | None:
+    names = corpus.label_names(session)
+    id = names.ids().get(name)
+    return id and names.merged(id)
 
 
 def _verdict(session: Session, surface: str, listed: int) -> int | None:

@@ -8,6 +8,7 @@ from annotator.web.api.common import FOR_ANNOTATORS, Caller, Open, TheDesk, TheP
 from annotator.web.guard import cookie_name
 from annotator.work import credentials
 from annotator.work.dashboard import dashboard
+from annotator.work.labels import colours
 from db import corpus
 
 router = APIRouter()
@@ -17,13 +18,14 @@ router = APIRouter()
 def describe(project: TheProject, caller: Caller) -> dict[str, Any]:
     with project.db.read() as session:
         settings, labels = corpus.settings(session), corpus.labels(session)
+        colour = colours(session)
         return {
             "id": project.id,
             "name": settings.name,
             "language": settings.language,
             "labels": [label.name for label in labels],
             "label_details": {
-                label.name: {"colour": label.colour, "description": label.description}
+                label.name: {"colour": colour[label.id], "description": label.description}
                 for label in labels
             },
             "guidelines": settings.guidelines,
