@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Row, Select, exists, func, select, update
 from sqlalchemy.orm import Session, aliased, undefer
 
+from db.answers import standing
 from db.corpus import CONTROL, SCORED, TRAINING, VISIBLE, labelled, settings
 from db.head_start import predicted
 from db.schema import Answer, Import, Job, ModelVersion, Sentence, Worker
@@ -109,7 +110,8 @@ def answers_after(session: Session, answer_id: int, limit: int) -> Sequence[Row]
 
 def answers_to_suggestions(session: Session, about: int = 3000) -> Sequence[Row]:
     """An even sample of the answers that had suggestions, each with its `number` among them."""
-    suggested = Answer.shown.is_not(None), Answer.status == "finished", Answer.kind.is_(None)
+    first_hand = Answer.status == "finished", Answer.kind.is_(None), standing()
+    suggested = Answer.shown.is_not(None), *first_hand
     number = func.row_number().over(order_by=Answer.id).label("number")
     total = session.scalar(select(func.count()).where(*suggested)) or 0
     rows = (

@@ -16,6 +16,7 @@ from db import corpus, queue, training
 from db.schema import ModelVersion
 from models import devices
 from models.learner import Learner
+from models.starter import Starter
 from models.tagger import Tagger
 
 # No duty encodes for much longer than this before the others get a turn.
@@ -29,6 +30,12 @@ SWEEP_SENTENCES = 12
 SWEEP_AFTER_ANSWER = 300
 # Each answer leaves this much of the weight of those before it, in the race with a file.
 FADING = 0.95
+
+
+def starter_of(origin: Origin, labels: examples.LabelSet) -> Starter | None:
+    """A label that was matched may have been merged since, and its place then learns nothing."""
+    matches = {name: labels.by_id.merged(id) for name, id in (origin.matches or {}).items()}
+    return hub.starter(origin._replace(matches=matches), labels.ids)
 
 
 class LiveModel:
@@ -89,7 +96,7 @@ class LiveModel:
             return False
         with self.project.db.read() as session:
             labels = examples.LabelSet(session)
-        starter = hub.starter(self.origin, labels.ids)
+        starter = starter_of(self.origin, labels)
         assert starter is not None
         self.learner.start_from(starter, len(labels.ids), self.candidates.sample())
         self._store("starter", labels, sentences=0, last_answer_id=0, fingerprint=0)

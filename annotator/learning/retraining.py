@@ -10,7 +10,7 @@ from sqlalchemy import select, update
 
 from annotator.errors import UserError
 from annotator.learning import control, examples, hub, versions
-from annotator.learning.live import LiveModel
+from annotator.learning.live import LiveModel, starter_of
 from annotator.project import Project
 from annotator.work import quality
 from annotator.work.encoders import Origin, chosen_origin
@@ -66,7 +66,7 @@ class Retraining:
         encoder = hub.fresh_encoder(origin.encoder, lambda stage: self._update(stage=stage))
         self._update(stage="Preparing")
         encoder.to(devices.best_device())
-        starter = hub.starter(origin, labels.ids)
+        starter = starter_of(origin, labels)
         tagger = yield from retrain(
             encoder, documents, labels.names, starter=starter, earlier=earlier
         )

@@ -82,11 +82,12 @@ def decide(project: Project, user_id: int, decision: Decision) -> None:
 
 
 def undo(project: Project, user_id: int, key: str) -> None:
-    with project.db.write() as session:
-        review.take_back(session, key)
+    with project.db.read() as session:
         answered = session.scalar(select(Answer.id).where(Answer.key == key))
     if answered:
         answering.undo(project, user_id, key)
+    with project.db.write() as session:
+        review.take_back(session, key)
 
 
 def item(session: Session, sentence: Sentence, versions: Sequence[Version]) -> dict[str, Any]:

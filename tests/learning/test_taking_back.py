@@ -1,11 +1,23 @@
 """What the learner makes of labels that are withdrawn or given twice, and of a return."""
 
 import pytest
+from sqlalchemy import select
 
 from annotator.learning.worker import Worker
 from annotator.text.values import Sentence
-from annotator.work import encoders, imports, quality, retrains, starters, steering, terms
+from annotator.work import (
+    answers,
+    encoders,
+    imports,
+    labels,
+    quality,
+    retrains,
+    starters,
+    steering,
+    terms,
+)
 from db import training
+from db.schema import Suggestion
 from tests import teams
 from tests.conftest import add, answer
 from tests.learning.conftest import read, settle, take
@@ -57,6 +69,23 @@ def test_a_second_opinion_on_a_learnt_sentence_does_not_calibrate(project):
         teams.say(project, teams.BO, id)
     rows = read(project, lambda session: training.answers_after(session, learnt, 9))
     assert [row.id for row in rows] == [2]
+
+
+def test_an_undone_answer_adds_no_corrections(project):
+    add(project, [Sentence("Ana left Oslo")], "text")
+    answer(project, 1, [(0, 3, "PER")], shown=[], key="slip")
+    answers.undo(project, teams.LEAD, "slip")
+    answer(project, 1, shown=[])
+    assert [row.spans for row in read(project, training.answers_to_suggestions)] == [[]]
+
+
+def test_a_starters_label_follows_a_merge(project, gold, classifier):
+    add(project, gold[:20], "text")
+    starters.start_from(project, classifier, {"LOC": "LOC"})
+    labels.merge(project, 3, 2)
+    settle(Worker(project))
+    stored = read(project, lambda session: session.scalars(select(Suggestion.spans)).all())
+    assert {span[2] for spans in stored for span in spans} == {2}
 
 
 def test_a_control_sentence_corrects_no_term(project):

@@ -5,6 +5,7 @@ import pytest
 from nltk.metrics.agreement import AnnotationTask
 from sqlalchemy import update
 
+from annotator.errors import UserError
 from annotator.text.values import Sentence, Span
 from annotator.work import answers, exporting, overlap, presenting, review
 from annotator.work.dashboard import dashboard
@@ -133,6 +134,14 @@ def test_a_flag_waits_until_the_lead_has_read_it(team):
     decide(team, item, None, flags=[second["id"]])
     assert review.waiting(team, "flags") == [] and exported(team) == {TEXT: [CITY]}
     assert presenting.open_sentence(team, ANA, 1)["flag"] is None
+
+
+def test_an_undo_that_is_refused_changes_nothing(team):
+    flag = say(team, ANA, 1, flag="Which Oslo?")
+    key = decide(team, review.waiting(team, "flags")[0], [CITY], flags=[flag])
+    with pytest.raises(UserError, match="no answer"):
+        review.undo(team, BO, key)
+    assert review.waiting(team, "flags") == []
 
 
 def test_agreement_equals_a_count_made_from_the_answers(project):
