@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from annotator.text.tokens import UNSPACED
 
@@ -14,6 +15,8 @@ DOCUMENT_MARK = "-DOCSTART-"
 TEXT_COMMENT = re.compile(r"#\s*text\s*=")
 
 HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "标签"}
+WORD_NAMES = ("word", "token", "words", "tokens", "字", "词")
+SENTENCE_NAME = re.compile(r"(?i)sent|句")
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
 _INDEX = re.compile(r"\d+(?:[-.]\d+)?")
 
@@ -28,6 +31,7 @@ class Layout:
     heading: bool  # the first row names the columns
     characters: bool  # Chinese, one character a line
     convincing: bool  # could not be plain text that happens to have an "O" in it
+    counter: int | None = None  # the column that numbers the sentences, if no blank line ends them
 
 
 def split_row(line: str, tabs: bool) -> list[str]:
@@ -38,6 +42,7 @@ def split_row(line: str, tabs: bool) -> list[str]:
 
 def find_layout(lines: Sequence[str]) -> Layout | None:
     """The layout of these lines, or None if no column holds tags."""
+    has_gaps = any(not one.strip() and other.strip() for one, other in pairwise(lines))
     lines = [line for line in lines if line.strip() and not line.startswith(DOCUMENT_MARK)]
     # A line that starts with # may be a comment, so such lines count only if there are no others.
     lines = [line for line in lines if line[0] != "#"] or [
@@ -60,7 +65,12 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
     if tag is None:
         return None
     others = [index for index in range(width) if index != tag]
-    token = next((index for index in others if not _is_index(columns[index])), others[-1])
+    names = [name.lower() if heading else "" for name in rows[0]]
+    named = [index for index in others if names[index] in (*WORD_NAMES, "form")]
+    worded = [index for index in others if not _is_index(columns[index])] or others[-1:]
+    token = (named or [index for index in worded if not _is_id(columns[index])] or worded)[0]
+    counters = [i for i in others if SENTENCE_NAME.search(names[i]) and _has_runs(columns[i])]
+    counters = counters or [i for i in others if i < token and _has_runs(columns[i])]
     words, tags = columns[token], columns[tag]
     prefixed = any(value != "O" and is_tag(value) for value in tags)
     enough = len(rows) >= 5 or (len(rows) >= 2 and prefixed) or (width, tag) == (2, 1) or tabs
@@ -73,7 +83,18 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
         heading=heading,
         characters=max(map(len, words)) == 1 and bool(UNSPACED.search("".join(words))),
         convincing=enough and len(rows) * 2 >= len(lines),
+        counter=counters[-1] if counters and not has_gaps else None,
     )
+
+
+def _has_runs(values: Sequence[str]) -> bool:
+    """As a sentence's id has, which is given in each of its rows or only in the first."""
+    repeats = sum(value in (before, "") for before, value in pairwise(values))
+    return len(values) >= 5 and 2 * repeats > len(values)
+
+
+def _is_id(values: Sequence[str]) -> bool:
+    return _has_runs(values) or (len(values) >= 5 and all(map(str.isdecimal, values)))
 
 
 def _is_index(values: Sequence[str]) -> bool:

@@ -1,7 +1,7 @@
 """Reads column files: one token a line with its tag, and a blank line after each sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import chain, groupby, islice
 
 from annotator.text.documents import stacked
@@ -64,8 +64,8 @@ def _sentences(lines: Iterator[str], layout: Layout, reading: Reading) -> Iterat
     """Each sentence, and None where a document begins."""
     number = 1
     heading = layout.heading
-    for blank, run in groupby(lines, str.isspace):
-        if blank:
+    for key, run in groupby(lines, _sentence_key(layout)):
+        if key is True:
             number += sum(1 for _ in run)
             continue
         block = list(islice(run, _MOST_LINES))
@@ -98,6 +98,21 @@ def _sentences(lines: Iterator[str], layout: Layout, reading: Reading) -> Iterat
             elif found := TEXT_COMMENT.match(line):
                 text = line[found.end() :].strip()
         number += len(block)
+
+
+def _sentence_key(layout: Layout) -> Callable[[str], bool | str]:
+    """True of a blank line, and the same for all the lines of a sentence."""
+    if (counter := layout.counter) is None:
+        return str.isspace
+    current = ""
+
+    def key(line: str) -> bool | str:
+        nonlocal current
+        if len(fields := split_row(line, layout.tabs)) == layout.width:
+            current = fields[counter] or current
+        return line.isspace() or current
+
+    return key
 
 
 def _is_comment(line: str, layout: Layout, *, leading: bool) -> bool:

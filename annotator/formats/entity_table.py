@@ -1,8 +1,14 @@
 """A table with a row for each entity, as CSV or a workbook. No cell can become a formula."""
 
 import csv
+import json
+import re
+import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import closing
+from functools import lru_cache
 from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +26,7 @@ HEADINGS = (
     *("status", "annotator", "source", "confidence", "meta"),
 )
 NEEDED = {"label", "start", "end", "text"}
+_RECORD_NAME = re.compile(r"annotator|(text|sent(ence)?|doc(ument)?|record|file)[ _]?(id|name)?")
 LONGEST_CELL = 32_767  # UTF-16 units, by Excel's rules
 # A spreadsheet would run these; the apostrophe is among them so that reading can undo the guard.
 _RISKY = ("=", "+", "-", "@", "\t", "\r", "\n", "'", "＝", "＋", "－", "＠")
@@ -94,23 +101,39 @@ def _fitted(value: str, writing: Writing) -> str:
 def read(
     rows: Iterable[tuple[int, dict[str, str]]], reading: Reading, *, guarded: bool
 ) -> Iterator[Document]:
-    """Neighbouring rows with the same text are one sentence."""
-    for _, group in groupby(rows, lambda row: (row[1].get("sentence"), row[1].get("text"))):
-        numbered = list(group)
+    for line, group in _by_sentence(rows):
         records = [
             {
                 k: v[1:] if guarded and v[:1] == "'" and _is_risky(v[1:]) else v
                 for k, v in row.items()
             }
-            for _, row in numbered
+            for row in group
         ]
         try:
             document = _document(records, reading)
         except FormatError as error:
-            reading.bad(error, numbered[0][0])
+            reading.bad(error, line)
         else:
             if document.text.strip():
                 yield document
+
+
+def _by_sentence(
+    rows: Iterable[tuple[int, dict[str, str]]],
+) -> Iterator[tuple[int, list[dict[str, str]]]]:
+    """Each sentence's first line and rows, which sorting the table may have scattered."""
+    names = lru_cache(64)(lambda columns: list(filter(_RECORD_NAME.fullmatch, columns)))
+    keyed = (
+        (hash(tuple(row[name] for name in names(tuple(row)))), line, json.dumps(row))
+        for line, row in rows
+    )
+    # A database with no name spills to disk, so a large table takes little memory.
+    with closing(sqlite3.connect("", check_same_thread=False)) as scratch:
+        scratch.execute("CREATE TABLE rows (sentence, line, cells)")
+        scratch.executemany("INSERT INTO rows VALUES (?, ?, ?)", keyed)
+        query = "SELECT min(line) OVER (PARTITION BY sentence), cells FROM rows ORDER BY 1, line"
+        for line, group in groupby(scratch.execute(query), itemgetter(0)):
+            yield line, [json.loads(cells) for _, cells in group]
 
 
 def _document(rows: list[dict[str, str]], reading: Reading) -> Document:

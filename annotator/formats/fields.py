@@ -120,6 +120,8 @@ def mark_of(item: Any) -> Mark:
     if isinstance(item, list):
         item = {"label": item[2] if len(item) > 2 else None}
     label, surface, confidence = item.get("label"), item.get("text"), item.get("confidence")
+    if label is None:
+        label = item.get("entity_group") or item.get("type") or item.get("tag")
     if not isinstance(label, str) or not label.strip():
         raise FormatError(f'the span at {start} needs a name as "label", not {quoted(label)}.')
     # Rounding can leave a probability a little over 1.

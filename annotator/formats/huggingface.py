@@ -13,7 +13,7 @@ from .column_text import tagged
 from .column_writer import flat_marks
 from .common import FormatError, Writing, quoted
 from .fields import Record
-from .jsonl import LONG_RECORD
+from .jsonl import LONG_RECORD, refuse_unread_labels
 from .offsets import Mark
 from .reading import Reading
 from .tags import IOB2, is_tag
@@ -29,17 +29,34 @@ def _key(record: Record, keys: Iterable[str]) -> str | None:
     return next((key for key in keys if is_flat(record.get(key))), None)
 
 
+def _tag_key(record: Record) -> str | None:
+    """A key called "tags" may hold parts of speech, with the entities under another."""
+    named = _key(record, _TAG_KEYS)
+    if named and named.startswith("ner"):
+        return named
+
+    def holds_tags(key: str) -> bool:
+        value = record.get(key)
+        if not value or not isinstance(value, list) or key in _WORD_KEYS or "chunk" in key:
+            return False
+        return all(isinstance(tag, str) and is_tag(tag) for tag in value)
+
+    return next(filter(holds_tags, (*_TAG_KEYS, *record)), named)
+
+
 def is_row(record: Record) -> bool:
     if record.get("spans") is not None or not _key(record, _WORD_KEYS):
         return False
-    tags = _key(record, _TAG_KEYS)
+    tags = _tag_key(record)
     return "text" not in record or bool(tags and record[tags])
 
 
 def parse(record: Record, reading: Reading) -> list[Document]:
-    word_key, tag_key = _key(record, _WORD_KEYS), _key(record, _TAG_KEYS)
+    word_key, tag_key = _key(record, _WORD_KEYS), _tag_key(record)
     if word_key is None or not all(isinstance(word, str) for word in record[word_key]):
         raise FormatError('the record needs "tokens", a list of strings.')
+    if tag_key is None:
+        refuse_unread_labels({key: record[key] for key in record if key != word_key})
     words = [word.strip() for word in record[word_key]]
     tags = record[tag_key] if tag_key else ["O"] * len(words)
     if len(tags) != len(words):

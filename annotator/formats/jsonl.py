@@ -31,6 +31,9 @@ def parse(record: Record, reading: Reading) -> list[Document]:
         found = quoted(record["status"])
         raise FormatError(f'"status" must be one of {", ".join(STATUSES)}, not {found}.')
     status = fields.status_of(record, "untouched" if spans is None else "finished")
+    # Tickets and orders have such states too, and without spans they are no answer.
+    own_status = "spans" not in record and status in ("finished", "partial", "disputed")
+    status = "untouched" if own_status else status
     marks = placed(text, list(map(fields.mark_of, fields.listed(record, "spans"))), reading)
     if len(record) == 2 and spans is not None and len(text) <= LONG_RECORD:  # the usual record
         return [fields.checked(Document(text, (fields.labelled(text, marks, status, reading),)))]
@@ -44,6 +47,8 @@ def parse(record: Record, reading: Reading) -> list[Document]:
         **fields.state_of(record, status),
     )
     used = [key, "spans", "tokens", "unsure", *fields.state_keys(record, status)]
+    if own_status:
+        used.remove("status")
     parts = record.get("sentences")
     if isinstance(parts, list) and parts and isinstance(parts[0], dict) and "start" in parts[0]:
         meta = fields.meta_of(record, [*used, "sentences"])

@@ -3,14 +3,13 @@
 import re
 
 from . import brat, sheets
-from .column_layout import find_layout
+from .column_layout import WORD_NAMES, find_layout
 from .columns import NUMBERED_TOKEN
 from .common import FormatError
 from .decoding import head, split_lines
 from .fields import TEXT_NAMES
 from .inputs import is_zip, open_zip
 from .reading import Reading
-from .tables import WORD_NAMES
 
 _JSON_START = re.compile(r"""\s*(?:\[\s*)*\{\s*["'][^\n]*?["']\s*:|\s*\[\s*(?:\[\s*)*"[^\n]*",""")
 _COLUMN_NAME = re.compile(r"(?:[A-Za-z_][A-Za-z0-9_.-]*(?: [A-Za-z0-9_]+){0,2})?")

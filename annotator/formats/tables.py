@@ -13,7 +13,7 @@ from typing import Any
 from annotator.text.values import Document, Sentence
 
 from . import entity_table, fields, json_values, records, sheets
-from .column_layout import HEADINGS
+from .column_layout import HEADINGS, SENTENCE_NAME, WORD_NAMES
 from .column_text import tagged
 from .common import SENTENCE_LIMIT, FormatError, quoted, too_long
 from .jsonl import refuse_unread_labels
@@ -21,12 +21,16 @@ from .reading import Reading
 from .sheets import Rows
 from .tags import is_tag
 
-WORD_NAMES = ("word", "token", "words", "tokens", "字", "词")
 _NAMES = {*fields.TEXT_NAMES, *WORD_NAMES, *HEADINGS, "id"}
 _RECORD_KEYS = {"annotation_id", "annotator", "spans", "entities", *HEADINGS}
-_SENTENCE_NUMBER = re.compile(r"(?i)sent|句")
+_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
+_ARRAY = re.compile(rf"\[\s*+(?:{_ITEM.pattern})(?:\s++(?:{_ITEM.pattern}))++\s*\]")
 _NUMBER = re.compile(r"[\W_]*\d[\d\W]*")
 _NOT_A_NAME = re.compile(r"^\W*\d[\d\W]*$|\w{4}[.!]$|[。！，]$|.{41}|(?: \S+){5}", re.DOTALL)
+
+
+class _NoText(FormatError):
+    pass
 
 
 def read_csv(reading: Reading) -> Iterator[Document]:
@@ -35,12 +39,20 @@ def read_csv(reading: Reading) -> Iterator[Document]:
 
 
 def read_xlsx(reading: Reading) -> Iterator[Document]:
+    refusals, found = [], False
     for title, rows in sheets.workbook_sheets(reading):
         try:
-            yield from _read(rows, reading, guarded=False)
+            for document in _read(rows, reading, guarded=False):
+                found = True
+                yield document
+        except _NoText as error:
+            refusals.append(error)
         except FormatError as error:
             error.line = error.line and f"{error.line} ({title})"
             raise
+    if refusals and not found:
+        raise refusals[0]
+    reading.notes["Sheets with no text column, left out"] += len(refusals)
 
 
 def _read(rows: Rows, reading: Reading, *, guarded: bool) -> Iterator[Document]:
@@ -144,7 +156,7 @@ def _text_column(columns: dict[str, list[str]], reading: Reading) -> str:
     if wanted := reading.options.text_column:
         by_name = {str(number): name for number, name in enumerate(columns, 1)} | by_name
         if wanted.lower() not in by_name:
-            raise FormatError(f"there is no column {quoted(wanted)}, only {quoted(list(columns))}.")
+            raise _NoText(f"there is no column {quoted(wanted)}, only {quoted(list(columns))}.")
         return by_name[wanted.lower()]
 
     def letters(name: str) -> int:
@@ -154,7 +166,7 @@ def _text_column(columns: dict[str, list[str]], reading: Reading) -> str:
     named = [by_name[name] for name in (*fields.TEXT_NAMES, "tokens", "words") if name in by_name]
     found = next((n for n in named if letters(n) or not columns[n]), max(columns, key=letters))
     if not letters(found) and not named:
-        raise FormatError("no column holds text.")
+        raise _NoText("no column holds text.")
     return found
 
 
@@ -203,12 +215,15 @@ def _labelled(record: fields.Record, reading: Reading) -> list[Document]:
 
 
 def _value(cell: str) -> Any:
-    """A list, where the cell holds one as JSON or as pandas writes it."""
+    """A list, where the cell holds one as JSON or as pandas or NumPy writes it."""
     if cell.lstrip().startswith("[") and cell.rstrip().endswith("]"):
         cell = cell.strip()
         with suppress(FormatError):
             return json_values.parse(cell)
-        if len(cell) < SENTENCE_LIMIT and re.match(r"\[[\[({']", cell):
+        # With no commas, Python would read ['B-PER' 'O'] as one string.
+        is_array = bool(_ARRAY.fullmatch(cell))
+        if len(cell) < SENTENCE_LIMIT and (is_array or re.match(r"""\[[\[({'"]""", cell)):
+            source = f"[{','.join(_ITEM.findall(cell))}]" if is_array else cell
             refusals = (
                 FormatError,
                 ValueError,
@@ -218,7 +233,7 @@ def _value(cell: str) -> Any:
                 MemoryError,
             )
             with suppress(*refusals), warnings.catch_warnings(action="ignore"):
-                return json_values.parse(json.dumps(ast.literal_eval(cell)))
+                return json_values.parse(json.dumps(ast.literal_eval(source)))
     return cell
 
 
@@ -247,7 +262,7 @@ def _tokens(
     words = [name for name in others if name.lower() in (*WORD_NAMES, "text")]
     words += [name for name in others if not all(map(str.isdigit, columns[name]))]
     word = (words or others)[0]
-    counter = next((n for n in others if n != word and _SENTENCE_NUMBER.search(n)), None)
+    counter = next((n for n in others if n != word and SENTENCE_NAME.search(n)), None)
     reading.report.text_columns[word] += 1
     for line, group in _token_groups(rows, counter):
         try:

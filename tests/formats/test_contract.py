@@ -80,7 +80,8 @@ def test_what_is_written_is_recognised_and_read_back(name, tmp_path, report):
 def test_reading_streams(name, tmp_path):
     path = tmp_path / f"big{formats.SUFFIXES[name]}"
     formats.write(path, [Document("", SENTENCES)], format=name)
-    content = path.read_bytes()
+    # A table of entities is sorted on disk first. One of texts streams.
+    content = b"id,text\n1,Ana left Oslo.\n" if name == "csv" else path.read_bytes()
     if name == "label-studio":
         path.write_bytes(b"[" + b",".join([content.strip()[1:-1]] * 3000) + b"]")
     else:
