@@ -1,12 +1,15 @@
 """Queries for exports."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from sqlalchemy import ColumnElement, Row, case, func, select
+from sqlalchemy import ColumnElement, Row, String, case, exists, func, select, type_coerce
 from sqlalchemy.orm import Session, aliased
 
 from db import answers, corpus
 from db.schema import Answer, Document, Occurrence, Sentence
+
+_ORIGIN = func.coalesce(Occurrence.original_id, Occurrence.id)
 
 
 def places(
@@ -32,7 +35,7 @@ def places(
         select(
             *(Occurrence.document_id, Occurrence.start, Occurrence.hidden, Document.meta),
             *(Sentence.text, Sentence.tokens, status.label("status")),
-            *(Answer.spans, Answer.unsure, Answer.user_id),
+            *(Answer.spans, Answer.unsure, Answer.user_id, _ORIGIN.label("origin")),
         )
         .join_from(Occurrence, Sentence)
         .join_from(Occurrence, Document)
@@ -41,6 +44,24 @@ def places(
         .order_by(Occurrence.document_id, Occurrence.start)
     )
     yield from session.connection().execute(query.execution_options(yield_per=2000))
+
+
+def meta_of_repeats(session: Session, *, whole_documents: bool) -> dict[int, list[str]]:
+    """By origin, the metadata as JSON of the records that are written only as repeats of it."""
+    query = (
+        select(_ORIGIN, type_coerce(Document.meta, String))
+        .join_from(Occurrence, Document)
+        .where(Occurrence.hidden, Document.meta.is_not(None))
+        .where((Document.import_id + 0).in_(corpus.DONE))
+    )
+    if whole_documents:
+        shown = aliased(Occurrence)
+        has_shown = exists().where(shown.document_id == Document.id, ~shown.hidden)
+        query = query.where(~has_shown)
+    found = defaultdict(list)
+    for origin, meta in session.connection().execute(query.order_by(Occurrence.id)):
+        found[origin].append(meta)
+    return found
 
 
 def _answer_by(user_id: int) -> ColumnElement[int]:

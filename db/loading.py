@@ -6,7 +6,7 @@ ids are worked out before the write lock is taken, and that is held only for the
 
 import hashlib
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -17,10 +17,22 @@ from sqlalchemy import ColumnElement, Row, delete, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from db.database import Database
-from db.schema import Answer, Base, Document, Import, Label, Occurrence, Prediction, Sentence, User
+from db.schema import (
+    LOCAL_USER,
+    Answer,
+    Base,
+    Document,
+    Import,
+    Label,
+    Occurrence,
+    Prediction,
+    Sentence,
+    User,
+)
 
 CHUNK = 2000
 CACHE_KB = 64_000
+NEAR = 20  # of a sentence's places, those searched for the one with a record's metadata
 
 
 class NewSentence(NamedTuple):
@@ -51,7 +63,9 @@ class Batch:
     answers: list[tuple[Any, ...]] = field(default_factory=list)
     predictions: list[tuple[Any, ...]] = field(default_factory=list)
     attached: int = 0  # places that repeat an earlier import's
-    known: list[int] = field(default_factory=list)  # the earlier imports' sentences among them
+    replaced: int = 0  # those among them whose labels take over from a file's
+    apart: int = 0  # places that would repeat one, but for their metadata
+    known: list[int] = field(default_factory=list)  # the earlier imports' sentences that it has
 
 
 def _dump(value: object) -> str:
@@ -64,6 +78,11 @@ def digest_of(text: str) -> int:
     return int.from_bytes(hashlib.blake2b(letters.encode(), digest_size=8).digest(), signed=True)
 
 
+def clash(meta: dict[str, Any], other: dict[str, Any]) -> bool:
+    """Whether they describe different records. A table has only strings, and files get renamed."""
+    return any(str(meta[key]) != str(other[key]) for key in meta.keys() & other.keys() - {"file"})
+
+
 def among(column: Any, values: Iterable[int]) -> ColumnElement[bool]:
     """IN, with any number of values in one parameter."""
     return column.in_(select(func.json_each(_dump(list(values))).table_valued("value").c.value))
@@ -72,7 +91,10 @@ def among(column: Any, values: Iterable[int]) -> ColumnElement[bool]:
 def pooled(session: Session, digests: Iterable[int]) -> Sequence[Row]:
     """The sentences with these digests, withdrawn ones too; those of newer imports last."""
     columns = Sentence.id, Sentence.text, Sentence.digest, Sentence.tokens.is_(None).label("raw")
-    query = select(*columns).where(among(Sentence.digest, digests), Sentence.status != "retired")
+    withdrawn = Sentence.import_id.in_(select(Import.id).where(Import.withdrawn))
+    query = select(*columns, withdrawn.label("withdrawn")).where(
+        among(Sentence.digest, digests), Sentence.status != "retired"
+    )
     return session.connection().execute(query.order_by(Sentence.id)).all()
 
 
@@ -98,15 +120,20 @@ class Loader:
         self._document = next_id(session, Document)
         self.shares = False  # whether any of its sentences has another occurrence
         self._unmatched: dict[int, list[int]] = {}
+        self._metas: dict[int, dict[str, Any]] = {}
+        self._withdrawn: set[int] = set()
         self._twins: dict[int, int] = {}
         self._predicted: set[int] = set()
         self._lately = (0, 0)
 
     def plan(self, session: Session, documents: Sequence[NewDocument]) -> Batch:
         digests = {s.text: digest_of(s.text) for d in documents for s in d.sentences}
-        ids = {row.text: row.id for row in pooled(session, digests.values()) if row.text in digests}
+        rows = pooled(session, digests.values())
+        ids = {row.text: row.id for row in rows if row.text in digests}
+        self._withdrawn = {row.id for row in rows if row.withdrawn}
         batch = Batch(known=[id for id in ids.values() if id < self.first_sentence])
         is_copy = self._find_places(session, documents, ids, batch.known)
+        self._find_metas(session, documents, ids)
         for document in documents:
             meta = _dump(document.meta) if document.meta else None
             batch.documents.append((self._document, self.import_id, meta, document.text))
@@ -120,8 +147,8 @@ class Loader:
                 if document.twin is not None:
                     twin = hash((document.twin, sentence.start, id))
                     original = self._twins.get(twin)
-                if original is None and (original := self._match(id, sentence, is_copy)):
-                    batch.attached += 1
+                if original is None and self._unmatched.get(id):
+                    original = self._match(batch, id, sentence, document.meta, is_copy)
                 if document.twin is not None:
                     self._twins[twin] = original or self._place
                 self._add_place(batch, sentence, id, original)
@@ -183,13 +210,39 @@ class Loader:
             hits = total = 0
         return 2 * (hits + sum(found)) >= total + len(found)
 
-    def _match(self, id: int, sentence: NewSentence, is_copy: bool) -> int | None:
+    def _find_metas(
+        self, session: Session, documents: Sequence[NewDocument], ids: dict[str, int]
+    ) -> None:
+        """The metadata of the places that these documents may be matched with."""
+        turns = Counter(ids.get(s.text, 0) for d in documents if d.meta for s in d.sentences)
+        near = [p for id, n in turns.items() for p in self._unmatched.get(id, ())[-n - NEAR :]]
+        query = select(Occurrence.id, Document.meta).join_from(Occurrence, Document)
+        query = query.where(among(Occurrence.id, map(abs, near)), Document.meta.is_not(None))
+        self._metas = dict(session.connection().execute(query).all()) if near else {}
+
+    def _match(
+        self, batch: Batch, id: int, sentence: NewSentence, meta: dict[str, Any], is_copy: bool
+    ) -> int | None:
         """The earlier place that this one repeats. Labels always attach to a place with none."""
-        places = self._unmatched.get(id)
+        places, counts = self._unmatched[id], id not in self._withdrawn
         labels = sentence.status != "untouched" or sentence.predicted is not None
-        if places and (is_copy or (labels and places[-1] > 0) or sentence.predicted is not None):
-            return abs(places.pop())
-        return None
+        attaches = (labels and places[-1] > 0) or sentence.predicted is not None
+        if not attaches and not is_copy:
+            return None
+        for index in reversed(range(len(places))[-NEAR:]):
+            theirs = self._metas.get(abs(places[index]))
+            if (is_copy or places[index] > 0) and not (theirs and clash(meta, theirs)):
+                break
+        else:
+            if not attaches:
+                batch.apart += counts
+                return None
+            index = -1
+        place = places.pop(index)
+        takes_over = sentence.status == "finished" and sentence.user_id == LOCAL_USER
+        batch.attached += counts
+        batch.replaced += counts and takes_over and place < 0
+        return abs(place)
 
     def store(self, session: Session, batch: Batch) -> None:
         # Digests land all over two indexes, which would not fit in SQLite's usual 2 MB.

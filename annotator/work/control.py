@@ -4,22 +4,57 @@ from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, exists, false, func, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy.orm import Session, aliased
 
 from db import corpus, training
 from db.database import Database
-from db.loading import among
+from db.loading import among, digest_of
 from db.schema import Document, Import, Occurrence, Sentence
 
 MOST_CONTROL = 300
 USUAL_ONE_IN = 10
+_ALIKE = aliased(Sentence)
 
 
 def learnt(session: Session) -> ColumnElement[bool]:
-    """True of the sentences that a model may have seen."""
+    """True of the sentences that a model may have seen, however they were spaced."""
     if training.current_version(session) is None and training.last_job(session) is None:
         return false()
-    return corpus.TRAINING
+    return exists().where(
+        _ALIKE.digest == Sentence.digest,
+        _ALIKE.control.is_not(True),
+        (_ALIKE.status + "").in_(["finished", "partial", "disputed"]),
+        (_ALIKE.import_id + 0).in_(corpus.DONE),
+    )
+
+
+def learnt_among(session: Session, texts: Sequence[str]) -> set[int]:
+    """The digests of those texts that a model may have seen."""
+    theirs = among(Sentence.digest, map(digest_of, texts))
+    return set(session.scalars(select(Sentence.digest).where(theirs, learnt(session))))
+
+
+def sort_out_alike(session: Session, import_ids: Collection[int]) -> Sequence[int]:
+    """Before imports come into force, where a text is there twice with different spacing.
+
+    A new one that has been learnt is no control sentence. Returns those that could follow one.
+    """
+    _mark(
+        session, False, Sentence.control, (Sentence.import_id + 0).in_(import_ids), learnt(session)
+    )
+    other = exists().where(_ALIKE.digest == Sentence.digest, _ALIKE.id != Sentence.id)
+    query = select(Sentence.id).where(_like(Sentence.control), other, ~learnt(session))
+    return session.scalars(query).all()
+
+
+def extend_to(session: Session, ids: Sequence[int]) -> None:
+    if ids:
+        _mark(session, True, among(Sentence.id, ids), _like(corpus.CONTROL))
+
+
+def _like(which: ColumnElement[bool]) -> ColumnElement[bool]:
+    digests = select(Sentence.digest).where(which).correlate(None)
+    return Sentence.digest.in_(digests) & (Sentence.status != "retired")
 
 
 def draw(db: Database, import_ids: Collection[int]) -> None:
@@ -60,7 +95,7 @@ def refresh(session: Session, ids: Sequence[int]) -> None:
         given = corpus.among(session, ids, _in_file(corpus.IN_FORCE))
         fresh = given - corpus.among(session, ids, learnt(session))
         dropped = corpus.among(session, ids, _in_file(Import.withdrawn)) - given
-        _mark(session, True, among(Sentence.id, fresh))
+        _mark(session, True, _like(among(Sentence.id, fresh)))
         _mark(session, False, among(Sentence.id, dropped))
 
 

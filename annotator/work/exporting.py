@@ -1,5 +1,6 @@
 """A project's sentences into a file."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -18,6 +19,7 @@ from annotator.text.values import Document, Guess, Sentence, Span
 from annotator.work import imports, splitting
 from db import corpus, exports
 from db.labels import Names
+from db.loading import clash
 from db.schema import LOCAL_USER, User
 
 STATES = ("finished", "partial", "disputed", "skipped", "untouched")
@@ -129,6 +131,8 @@ class _Selection:
             raise UserError(f"Nobody called {choice.annotator!r} has worked on this project.")
         self.notes: Counter[str] = Counter()
         self.incomplete: set[int] = set()
+        self.repeats = exports.meta_of_repeats(session, whole_documents=choice.by_document)
+        self.without_meta: set[int] = set()
 
     def documents(self) -> Iterator[Document]:
         whole = self.choice.by_document
@@ -145,7 +149,29 @@ class _Selection:
                     self.incomplete.add(document_id)
                     continue
                 text = exports.document_text(self.session, document_id)
-            yield Document(text, tuple(map(self._sentence, places)), places[0].meta or {})
+            if not self.repeats:
+                yield Document(text, tuple(map(self._sentence, places)), places[0].meta or {})
+            elif whole:
+                yield Document(text, tuple(map(self._sentence, places)), self._shared(places))
+            else:
+                for meta, run in groupby(places, self._meta):
+                    yield Document(text, tuple(map(self._sentence, run)), meta)
+
+    def _meta(self, place: Row) -> dict[str, Any]:
+        """Its document's metadata, with the keys that later files added for this sentence."""
+        meta = place.meta or {}
+        for later in map(json.loads, self.repeats.get(place.origin, ())):
+            if clash(meta, later):
+                self.without_meta.add(place.origin)
+            meta = meta | {key: value for key, value in later.items() if key not in meta}
+        return meta
+
+    def _shared(self, places: list[Row]) -> dict[str, Any]:
+        """A whole document takes only what is true of all its sentences."""
+        metas = list(map(self._meta, places))
+        kept = {k: v for k, v in metas[0].items() if all(k in m and m[k] == v for m in metas)}
+        self.without_meta |= {p.origin for p, m in zip(places, metas, strict=True) if m != kept}
+        return kept
 
     def records(self) -> Iterator[Document]:
         for document in self.documents():
@@ -155,7 +181,7 @@ class _Selection:
                 yield from (replace(document, sentences=(s,)) for s in document.sentences)
 
     def _sentence(self, row: Row) -> Sentence:
-        _, start, _, _, text, tokens, status, stored, unsure, user_id = row
+        _, start, _, _, text, tokens, status, stored, unsure, user_id, _ = row
         # A skip keeps whatever was on screen, which nobody has vouched for.
         rows = self.names.current(stored) if stored and status != "skipped" else ()
         return Sentence(
@@ -170,6 +196,8 @@ class _Selection:
 
     def remarks(self) -> list[str]:
         remarks = formats.counted(self.notes)
+        if count := len(self.without_meta):
+            remarks.append(f"Sentences where a later file's metadata was left out: {count:,}.")
         if self.incomplete:
             count = len(self.incomplete)
             remarks.append(

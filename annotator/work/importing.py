@@ -104,8 +104,11 @@ class _Run:
                     note = "Sentences that a person has finished here, whose answer stands"
                     notes[note] += count_finished_by_people(session, batch.known)
                 if is_control:
-                    learnt |= corpus.among(session, batch.known, control.learnt(session))
+                    texts = [s.text for document in fitting for s in document.sentences]
+                    learnt |= control.learnt_among(session, texts)
             notes["Sentences already in the project, not added again"] += batch.attached
+            notes["Sentences whose labels replace an earlier file's"] += batch.replaced
+            notes["Known sentences with other metadata, added again"] += batch.apart
             if self.writes:
                 with self.db.write() as session:
                     loader.store(session, batch)
@@ -183,10 +186,12 @@ class _Run:
         if all(row.mode != "control" for row in self.rows):
             control.draw(self.db, [row.id for row in self.rows])
         with self.db.write() as session:
+            alike = control.sort_out_alike(session, [row.id for row in self.rows])
             for row in self.rows:
                 stored = session.get_one(schema.Import, row.id)
                 stored.summary, stored.pending, stored.done = row.summary, row.pending, True
             control.follow_files(session)
+            control.extend_to(session, alike)
             settings = corpus.settings(session)
             settings.label_set_version = self.label_set_version
             if settings.language is None and self.sample:

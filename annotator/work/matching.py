@@ -1,9 +1,10 @@
 """Finds the same text again: in the pool, so that labels can attach, and within one file."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from sqlalchemy import Row
 from sqlalchemy.orm import Session
 
 from annotator.formats import Report
@@ -50,11 +51,15 @@ def fitted(
         return _respaced(session, documents, before_id, report)
     # What left as one sentence comes back as one, though the splitter would cut it.
     cut = {d.text for d in documents if len(d.sentences) > 1 and len(d.text) <= SENTENCE_LIMIT}
-    known = {row.text for row in pooled(session, map(digest_of, cut)) if row.id < before_id}
+    known = {row.text for row in _earlier(session, map(digest_of, cut), before_id)}
     return [
         replace(d, sentences=(flatten(d),)) if d.text in known and _is_uniform(d) else d
         for d in documents
     ]
+
+
+def _earlier(session: Session, digests: Iterable[int], before_id: int) -> list[Row]:
+    return [row for row in pooled(session, digests) if row.id < before_id and not row.withdrawn]
 
 
 def _is_uniform(document: Document) -> bool:
@@ -66,7 +71,7 @@ def _respaced(
 ) -> list[Document]:
     """A file of tokens does not say how they were spaced, but raw text in the pool does."""
     digests = {s.text: digest_of(s.text) for document in documents for s in document.sentences}
-    rows = [row for row in pooled(session, digests.values()) if row.id < before_id]
+    rows = _earlier(session, digests.values(), before_id)
     exact, raw = {row.text for row in rows}, {row.digest: row.text for row in rows if row.raw}
 
     def fit(sentence: Sentence) -> Sentence:
