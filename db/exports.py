@@ -24,7 +24,9 @@ def places(
         else_=func.coalesce(Occurrence.answer_id, Sentence.answer_id),
     )
     if user_id is not None:
-        chosen = _answer_by(user_id)
+        here = aliased(Answer)
+        own = select(here.id).where(here.id == Occurrence.answer_id, here.user_id + 0 == user_id)
+        chosen = func.coalesce(own.correlate(Occurrence).scalar_subquery(), _answer_by(user_id))
     status = func.coalesce(Answer.status, "untouched")
     which: list[ColumnElement[bool]] = [(Document.import_id + 0).in_(corpus.DONE)]
     if not whole_documents:

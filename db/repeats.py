@@ -1,7 +1,7 @@
 """Sentences that occur more than once: whose they are, which places show, and with what labels."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from sqlalchemy import Row, bindparam, func, select, update
 from sqlalchemy.orm import Session, aliased
@@ -88,6 +88,26 @@ def _places(session: Session, ids: Sequence[int]) -> Sequence[Row]:
         .where(among(Occurrence.sentence_id, ids))
     )
     return session.connection().execute(query.order_by(Occurrence.id)).all()
+
+
+def retired(session: Session, digests: Iterable[int]) -> set[str]:
+    """Those of these sentences that someone has since joined or split."""
+    which = among(Sentence.digest, digests), Sentence.status + "" == "retired"
+    return set(session.scalars(select(Sentence.text).where(*which)))
+
+
+def cuts(session: Session, texts: Collection[str]) -> dict[str, list[tuple[int, int]]]:
+    """Where the sentences lie in documents with these texts, less the whitespace around them."""
+    bare = func.trim(Document.text, " \t\r\n")
+    query = select(func.min(Document.id)).where(bare.in_(texts), (Document.import_id + 0).in_(DONE))
+    found = {}
+    for id in session.scalars(query.group_by(bare)).all():
+        text = session.get_one(Document, id).text
+        margin = len(text) - len(text.lstrip())
+        places = select(Occurrence.start - margin, Sentence.text).join_from(Occurrence, Sentence)
+        rows = session.execute(places.where(Occurrence.document_id == id))
+        found[text.strip()] = sorted((start, start + len(part)) for start, part in rows)
+    return found
 
 
 def in_force(session: Session) -> set[int]:

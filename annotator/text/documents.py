@@ -13,7 +13,11 @@ from .values import Document, Guess, Sentence, Span, Token
 
 def split(whole: Sentence, keep: Iterable[Span] = ()) -> tuple[Sentence, ...]:
     """Its sentences, never cut inside a span, a token or one of the ranges to keep."""
-    ranges = sentence_ranges(whole.text)
+    return cut_at(whole, sentence_ranges(whole.text), keep)
+
+
+def cut_at(whole: Sentence, ranges: list[Token], keep: Iterable[Span] = ()) -> tuple[Sentence, ...]:
+    """The sentences at these ranges, of which any that a span, token or mark crosses are joined."""
     if len(ranges) > 1:
         protected = chain(
             keep, whole.spans, whole.predicted or (), whole.unsure, whole.tokens or ()

@@ -9,8 +9,9 @@ from sqlalchemy.orm import Session
 
 from annotator.formats import Report
 from annotator.formats.common import SENTENCE_LIMIT
-from annotator.text.documents import flatten, respaced, stacked
+from annotator.text.documents import cut_at, flatten, respaced, stacked
 from annotator.text.values import Document, Sentence
+from db import repeats
 from db.loading import digest_of, pooled
 
 _FROM_TOKENS = {"columns", "bioes", "bmes", "huggingface"}
@@ -49,6 +50,7 @@ def fitted(
         return documents
     if report.formats and report.formats.keys() <= _FROM_TOKENS:
         return _respaced(session, documents, before_id, report)
+    documents = _recut(session, documents)
     # What left as one sentence comes back as one, though the splitter would cut it.
     cut = {d.text for d in documents if len(d.sentences) > 1 and len(d.text) <= SENTENCE_LIMIT}
     known = {row.text for row in _earlier(session, map(digest_of, cut), before_id)}
@@ -60,6 +62,23 @@ def fitted(
 
 def _earlier(session: Session, digests: Iterable[int], before_id: int) -> list[Row]:
     return [row for row in pooled(session, digests) if row.id < before_id and not row.withdrawn]
+
+
+def _recut(session: Session, documents: Sequence[Document]) -> Sequence[Document]:
+    """Documents whose sentences people have joined or split here are cut as they chose."""
+    gone = repeats.retired(session, (digest_of(s.text) for d in documents for s in d.sentences))
+    changed = {d.text.strip() for d in documents if any(s.text in gone for s in d.sentences)}
+    cuts = repeats.cuts(session, changed) if changed else {}
+
+    def fit(document: Document) -> Document:
+        text = document.text
+        if text.strip() not in cuts or not _is_uniform(document):
+            return document
+        margin = len(text) - len(text.lstrip())
+        ranges = [(max(a + margin, 0), min(b + margin, len(text))) for a, b in cuts[text.strip()]]
+        return replace(document, sentences=cut_at(flatten(document), ranges))
+
+    return list(map(fit, documents)) if cuts else documents
 
 
 def _is_uniform(document: Document) -> bool:

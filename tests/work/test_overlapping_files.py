@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from annotator.work import control, imports, retrains
+from annotator.work import control, imports, reshaping, retrains
 from annotator.work.exporting import export
 from annotator.work.status import status
+from db.schema import LOCAL_USER
 from tests.conftest import add
 from tests.work.test_importing import add_text, control_texts, exported, labels_of, numbered
 
@@ -58,6 +59,25 @@ def test_a_withdrawn_import_does_not_shape_the_next(project):
     assert status(project)["sentences"] == 2
     imports.withdraw(project, 2)
     assert "already" not in str(add_text(project, "Ana left Oslo. Bo stayed.\n"))
+
+
+def test_labels_attach_to_sentences_that_were_joined_or_split(project):
+    text = "Ana left Oslo. Bo stayed. Cy ran and Di won."
+    add_text(project, f"\n {text}\r\n")
+    reshaping.join(project, LOCAL_USER, 1, 2)
+    reshaping.split(project, LOCAL_USER, 3, 6)
+    spans = [[start, start + 2, "PER"] for start in (15, 26, 37)]
+    add_text(project, json.dumps({"text": text, "label": spans}))
+    rows = exported(project, everything=True)
+    found = [(r["text"], *(r["text"][s["start"] : s["end"]] for s in r["spans"])) for r in rows]
+    assert found == [("Ana left Oslo. Bo stayed.", "Bo"), ("Cy ran", "Cy"), ("and Di won.", "Di")]
+
+
+def test_an_authors_own_export_keeps_the_labels_of_each_place(project):
+    record = {"text": "Paris won", "annotator": "Ana"}
+    rows = [json.dumps(record | {"spans": [[0, 5, label]]}) for label in ("LOC", "ORG")]
+    add_text(project, "\n".join(rows))
+    assert labels_of(project, annotator="Ana") == [["LOC"], ["ORG"]]
 
 
 TOKENISED = "Ana B-PER\nleft O\n. O\n"
