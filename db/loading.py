@@ -120,7 +120,7 @@ class Loader:
         self._document = next_id(session, Document)
         self.shares = False  # whether any of its sentences has another occurrence
         self._unmatched: dict[int, list[int]] = {}
-        self._metas: dict[int, dict[str, Any]] = {}
+        self._metas: dict[int, dict[str, Any] | None] = {}
         self._withdrawn: set[int] = set()
         self._twins: dict[int, int] = {}
         self._predicted: set[int] = set()

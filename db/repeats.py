@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from sqlalchemy import Row, bindparam, func, select, update
+from sqlalchemy import Row, bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
-from db.corpus import DONE, SHOWN, VISIBLE
+from db.corpus import ANY_KIND, DONE, SHOWN, VISIBLE
 from db.loading import among
 from db.schema import LOCAL_USER, Answer, Document, Import, Occurrence, Sentence
 
@@ -92,6 +92,8 @@ def _places(session: Session, ids: Sequence[int]) -> Sequence[Row]:
 
 def retired(session: Session, digests: Iterable[int]) -> set[str]:
     """Those of these sentences that someone has since joined or split."""
+    if not session.scalar(select(exists().where(ANY_KIND, Sentence.status == "retired"))):
+        return set()
     which = among(Sentence.digest, digests), Sentence.status + "" == "retired"
     return set(session.scalars(select(Sentence.text).where(*which)))
 

@@ -75,11 +75,14 @@ def _read(rows: Rows, reading: Reading, *, guarded: bool) -> Iterator[Document]:
         for i in range(len(names))
     ]
     columns = dict(zip(names, cells, strict=True))
+    keys = {name: name.lower() for name in names}
+    text = next((name for name in fields.TEXT_NAMES if name in keys.values()), None)
+    keys = {name: "text" if key == text else key for name, key in keys.items()}
 
     if reading.options.text_column:
         yield from _texts(body, columns, reading)
-    elif {name.lower() for name in names} >= entity_table.NEEDED:
-        lowered = ((n, {k.lower(): v for k, v in row.items()}) for n, row in body if row)
+    elif {*keys.values()} >= entity_table.NEEDED:
+        lowered = ((n, {keys.get(k, k): v for k, v in row.items()}) for n, row in body if row)
         yield from entity_table.read(lowered, reading, guarded=guarded)
     elif tag := _tag_column(columns):
         yield from _tokens(body, columns, tag, reading)

@@ -52,7 +52,7 @@ def extend_to(session: Session, ids: Sequence[int]) -> None:
         _mark(session, True, among(Sentence.id, ids), _like(corpus.CONTROL))
 
 
-def _like(which: ColumnElement[bool]) -> ColumnElement[bool]:
+def _like(which: Any) -> ColumnElement[bool]:
     digests = select(Sentence.digest).where(which).correlate(None)
     return Sentence.digest.in_(digests) & (Sentence.status != "retired")
 

@@ -82,12 +82,13 @@ def export(
             parts = {path: finished_off(selection.documents())}
         else:
             dealt = splitting.deal(selection.records(), shares, choice.seed)
-            parts = {
-                path.with_name(f"{path.stem}.{name}{path.suffix}"): finished_off(
-                    _share(selection.records(), dealt, name)
+            paths = {n: path.with_name(f"{path.stem}.{n}{path.suffix}") for n in splitting.PARTS}
+            if stale := [paths[n] for n in paths if n not in shares and paths[n].exists()]:
+                raise UserError(
+                    f"{stale[0].name} is left from another split and would share text with this "
+                    "one. Remove it, or choose another name."
                 )
-                for name in shares
-            }
+            parts = {paths[n]: finished_off(_share(selection.records(), dealt, n)) for n in shares}
         written = formats.write_parts(
             parts, format, with_status=with_status, by_document=choice.by_document
         )

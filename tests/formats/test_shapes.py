@@ -79,10 +79,11 @@ def test_the_status_of_a_ticket_is_no_answer(status, load):
     assert (document.sentences[0].status, document.meta) == ("untouched", {"status": status})
 
 
-def test_a_table_of_entities_may_have_been_sorted(load):
+@pytest.mark.parametrize("name", ["text", "Sentence"])
+def test_a_table_of_entities_may_have_been_sorted(name, load):
     rows = ["LOC,9,13,Ana left Oslo,Li", "PER,0,2,Bo saw it,Li", "PER,0,3,Ana left Oslo,Li"]
     rows += ["ORG,0,3,Ana left Oslo,Jo"]
-    documents = load("\n".join(["label,start,end,text,annotator", *rows]), "sorted.csv")
+    documents = load("\n".join([f"label,start,end,{name},annotator", *rows]), "sorted.csv")
     found = [(s.text, s.author, len(s.spans)) for s in sentences_of(documents)]
     assert found == [(TEXTS[0], "Li", 2), (TEXTS[1], "Li", 1), (TEXTS[0], "Jo", 1)]
 

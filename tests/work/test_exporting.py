@@ -92,6 +92,8 @@ def test_a_split_is_seeded_and_shares_no_text(project):
     assert sum(map(len, distinct)) == len(set().union(*distinct)) == 120
     assert parts == parts_of(project) != parts_of(project, seed=1)
     assert parts_of(project, everything=True)[1:] == parts[1:]
+    with pytest.raises(UserError, match=r"out\.dev\.jsonl is left from another split"):
+        export(project, project.folder / "out.jsonl", split="80/20")
 
 
 def test_documents_that_share_a_sentence_stay_in_one_part(project):
