@@ -37,7 +37,13 @@ def places(
         select(
             *(Occurrence.document_id, Occurrence.start, Occurrence.hidden, Document.meta),
             *(Sentence.text, Sentence.tokens, status.label("status")),
-            *(Answer.spans, Answer.unsure, Answer.user_id, _ORIGIN.label("origin")),
+            *(
+                Answer.spans,
+                Answer.unsure,
+                Answer.user_id,
+                Answer.label_set_version,
+                _ORIGIN.label("origin"),
+            ),
         )
         .join_from(Occurrence, Sentence)
         .join_from(Occurrence, Document)

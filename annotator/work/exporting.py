@@ -132,6 +132,8 @@ class _Selection:
             raise UserError(f"Nobody called {choice.annotator!r} has worked on this project.")
         self.notes: Counter[str] = Counter()
         self.incomplete: set[int] = set()
+        self.all_offered = self.names.offered_since(self.kept)
+        self.early: set[int] = set()
         self.repeats = exports.meta_of_repeats(session, whole_documents=choice.by_document)
         self.without_meta: set[int] = set()
 
@@ -182,7 +184,9 @@ class _Selection:
                 yield from (replace(document, sentences=(s,)) for s in document.sentences)
 
     def _sentence(self, row: Row) -> Sentence:
-        _, start, _, _, text, tokens, status, stored, unsure, user_id, _ = row
+        _, start, _, _, text, tokens, status, stored, unsure, user_id, version, _ = row
+        if status == "finished" and version < self.all_offered:
+            self.early.add(row.origin)
         # A skip keeps whatever was on screen, which nobody has vouched for.
         rows = self.names.current(stored) if stored and status != "skipped" else ()
         return Sentence(
@@ -199,6 +203,10 @@ class _Selection:
         remarks = formats.counted(self.notes)
         if count := len(self.without_meta):
             remarks.append(f"Sentences where a later file's metadata was left out: {count:,}.")
+        if count := len(self.early):
+            remarks.append(
+                f"Sentences finished before a label was added, which may lack it: {count:,}."
+            )
         if self.incomplete:
             count = len(self.incomplete)
             remarks.append(

@@ -93,7 +93,12 @@ def propagate(project: Project, user_id: int, given: Propagation) -> int:
                     user_id=user_id,
                     batch=given.key,
                     status="partial",
-                    spans=sorted([*rows, *([start, end, label] for start, end in places)]),
+                    spans=sorted(
+                        [
+                            *(saved.spans if saved else ()),
+                            *([start, end, label] for start, end in places),
+                        ]
+                    ),
                     unsure=saved and saved.unsure,
                     label_set_version=version,
                 )

@@ -19,8 +19,9 @@ from annotator.work.answers import sentence_with, settle
 from annotator.work.presenting import present, whole_tokens
 from db import answers, corpus, repeats, sharing
 from db.loading import digest_of
-from db.schema import Answer, Document, Import, Lease, Occurrence, Sentence
+from db.schema import Answer, Document, Import, Lease, Occurrence, Prediction, Sentence
 from db.schema.base import Rows
+from db.schema.teamwork import Overlap, Revisit
 
 
 class Part(NamedTuple):
@@ -45,10 +46,12 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
         left, right = old.text[:at].rstrip(), old.text[at:].lstrip()
         if not left or not right:
             raise UserError("A split needs text on both sides.")
-        carried = _last_words(session, old.id)
-        if any(start < at < end for answer in carried for start, end, _ in answer.spans):
-            raise UserError("That would cut a saved entity in two. Change it and save first.")
+        carried, names = _last_words(session, old.id), corpus.label_names(session)
         places = session.scalars(select(Occurrence).where(Occurrence.sentence_id == old.id)).all()
+        rivals = answers.outcomes(session, [old.id])[old.id].versions
+        for answer in (*rivals, *(_labels_at(session, place) for place in places)):
+            if answer and any(start < at < end for start, end, _ in names.current(answer.spans)):
+                raise UserError("That would cut a saved entity in two. Change it and save first.")
         parts = [Part(0, len(left)), Part(len(old.text) - len(right), len(old.text))]
         halves = []
         for part in parts:
@@ -59,6 +62,12 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
             for answer in () if known else carried:
                 spans, unsure = part.of(answer.spans), part.of(answer.unsure)
                 _carry(session, answer, half, answer.start + part.start, spans, unsure)
+            for row in _rows_of(session, Prediction, old):
+                session.add(
+                    Prediction(
+                        sentence_id=half.id, import_id=row.import_id, spans=part.of(row.spans)
+                    )
+                )
             halves.append(half)
         _split_places(session, places, halves, parts)
         _finish(session, [old], halves)
@@ -88,6 +97,12 @@ def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[
         sources = [_labels_at(session, place) for place in pairs[0]]
         if not known and any(sources):
             _carry_joined(session, user_id, joined, pairs[0][0], sources, offset)
+        firsts, seconds = (_rows_of(session, Prediction, part) for part in (first, second))
+        if firsts and seconds:
+            spans = _together(firsts[-1].spans, seconds[-1].spans, offset)
+            session.add(
+                Prediction(sentence_id=joined.id, import_id=firsts[-1].import_id, spans=spans)
+            )
         for place, following in pairs:
             place.sentence_id = joined.id
             session.delete(following)
@@ -185,9 +200,7 @@ def _last_words(session: Session, sentence_id: int) -> list[Answer]:
 def _carry(
     session: Session, answer: Answer, sentence: Sentence, start: int, spans: Rows, unsure: Rows
 ) -> None:
-    kept = {column.name: getattr(answer, column.name) for column in Answer.__table__.columns}
-    for name in ("id", "shown", "model_version", "elapsed_ms", "replaces"):
-        del kept[name]
+    dropped = dict.fromkeys(("shown", "model_version", "elapsed_ms", "replaces"))
     moved = {
         "key": answer.key and str(uuid4()),
         "sentence_id": sentence.id,
@@ -197,7 +210,7 @@ def _carry(
         "unsure": unsure or None,
         "flag": answers.open_flag(session, answer),
     }
-    session.add(Answer(**kept | moved))
+    session.add(_copy(answer, **dropped, **moved))
 
 
 def _labels_at(session: Session, place: Occurrence) -> Answer | None:
@@ -261,7 +274,23 @@ def _split_places(
             seconds[place.id].original_id = seconds[place.original_id].id
 
 
+def _rows_of(session: Session, table: Any, *sentences: Sentence) -> Sequence[Any]:
+    theirs = table.sentence_id.in_([sentence.id for sentence in sentences])
+    return session.scalars(select(table).where(theirs).order_by(table.id)).all()
+
+
+def _copy(row: Any, **changes: Any) -> Any:
+    kept = {column.name: getattr(row, column.name) for column in row.__table__.columns}
+    return type(row)(**kept | {"id": None} | changes)
+
+
 def _finish(session: Session, old: Sequence[Sentence], new: Sequence[Sentence]) -> None:
+    # What was to be seen by a second person, or again, still is.
+    for table in (Overlap, Revisit):
+        for row in _rows_of(session, table, *old)[:1]:
+            for sentence in new:
+                if not _rows_of(session, table, sentence):
+                    session.add(_copy(row, sentence_id=sentence.id))
     for sentence in dict.fromkeys(old):
         if not session.scalar(select(exists().where(Occurrence.sentence_id == sentence.id))):
             sentence.status, sentence.answer_id, sentence.control = "retired", None, False

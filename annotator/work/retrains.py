@@ -54,6 +54,8 @@ def answers_until_due(session: Session, *, idle: bool = False) -> int:
     total = corpus.labelled(session).sentences
     if last is None or not total or (last.state == "done" and version and not version.retrained):
         return FIRST_SENTENCES - total
+    if idle and total < last.sentences:
+        return 0  # it has learnt what is no longer there
     since = corpus.TRAINING & (Sentence.answer_id > last.last_answer_id)
     newer = corpus.labelled(session, since).sentences
     # An import that is withdrawn or restored brings no new answer, but changes the count.

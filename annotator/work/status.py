@@ -1,8 +1,9 @@
 """Where a project stands."""
 
-from typing import Any
+from typing import Any, get_args
 
 from annotator.project import Project
+from annotator.text.values import Status
 from annotator.work.encoders import encoder_of
 from db import corpus, training
 
@@ -19,7 +20,7 @@ def status(project: Project) -> dict[str, Any]:
             "language": settings.language,
             "labels": list(corpus.label_names(session).values()),
             "sentences": sum(counts.values()),
-            **{key: counts.get(key, 0) for key in ("finished", "partial", "skipped", "untouched")},
+            **{key: counts.get(key, 0) for key in get_args(Status)},
             "distinct": corpus.sentence_counts(session).total(),
             "control": corpus.labelled(session, corpus.CONTROL).sentences,
             "encoder": encoder_of(settings),

@@ -15,8 +15,6 @@ from benchmarks import loop
 from benchmarks.driving import COMMAND, App, Editor, environment, spanloop, wait_for
 from tests.conftest import add, records
 
-SMALL_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
-
 
 def workers(app):
     children = psutil.Process(app.process.pid).children()
@@ -28,11 +26,11 @@ def open_tab(page, name):
     return page.get_by_role("tabpanel").filter(visible=True)
 
 
-def test_the_whole_loop(page, gold, tmp_path):
+def test_the_whole_loop(page, gold, small_encoder, tmp_path):
     train, test = tmp_path / "train.jsonl", tmp_path / "test.jsonl"
     train.write_text(records(gold[:200]), "utf-8")
     test.write_text(records(gold[200:]), "utf-8")
-    outcome = loop.run(page, tmp_path / "loop", train, test, SMALL_ENCODER, 60, pace=0)
+    outcome = loop.run(page, tmp_path / "loop", train, test, small_encoder, 60, pace=0)
     turns = outcome.turns
     assert any(turn.suggested for turn in turns[:10])
     assert not any(turn.suggested for turn in turns if turn.control)

@@ -2,7 +2,7 @@ import pytest
 
 from annotator.errors import UserError
 from annotator.text.values import Sentence
-from annotator.work import labels, overlap, presenting, review, revisits
+from annotator.work import exporting, labels, overlap, presenting, review, revisits
 from annotator.work.dashboard import dashboard
 from db import corpus
 from tests.conftest import add
@@ -123,3 +123,12 @@ def test_a_skipped_revisit_comes_last_and_a_shared_one_stays_hidden(team):
 def test_a_bad_change_is_refused(project, change, cause):
     with pytest.raises(UserError, match=cause):
         change(project)
+
+
+def test_an_export_counts_the_sentences_that_may_lack_a_late_label(team, tmp_path):
+    def report(**options):
+        return str(exporting.export(team, tmp_path / "out.jsonl", **options))
+
+    assert "may lack" not in report()
+    labels.add_labels(team, ["VERB"])
+    assert "may lack it: 1." in report() and "may lack" not in report(labels=["PER"])

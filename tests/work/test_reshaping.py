@@ -108,3 +108,13 @@ def test_an_annotator_leaves_a_colleagues_sentence_alone(story):
         join(story, user.id, 1, 2)
     context = open_sentence(story, user.id, 2)["context"]
     assert context["before"] == [{"id": 1, "text": "Ana left 😀 Oslo today."}]
+
+
+def test_imported_predictions_follow_a_split_and_a_join(project):
+    spans = [{"start": 0, "end": 3, "label": "PER"}, {"start": 9, "end": 13, "label": "LOC"}]
+    record = json.dumps({"text": "Ana left Oslo", "spans": spans})
+    import_sources(project, [text_source("in.jsonl", record, "suggestions")])
+    left, right = split(project, LOCAL_USER, 1, 4)
+    assert [(span["start"], span["end"]) for span in right["spans"]] == [(5, 9)]
+    joined = join(project, LOCAL_USER, left["id"], right["id"])
+    assert [(span["start"], span["end"]) for span in joined["spans"]] == [(0, 3), (9, 13)]

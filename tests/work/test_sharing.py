@@ -7,7 +7,7 @@ from sqlalchemy import update
 
 from annotator.errors import UserError
 from annotator.text.values import Sentence, Span
-from annotator.work import answers, exporting, overlap, presenting, review
+from annotator.work import answers, exporting, overlap, presenting, reshaping, review
 from annotator.work.dashboard import dashboard
 from db.schema import Lease
 from tests.conftest import add
@@ -203,3 +203,22 @@ def test_the_dashboard_counts_each_persons_work(project):
     assert (ana["name"], ana["sentences"], ana["changed"]) == ("Ana", 2, 0.5)
     assert ana["pace"] == pytest.approx(600) and not any(p["sentences"] for p in rest)
     assert sum(day["sentences"] for day in found["days"]) == 2
+
+
+def test_a_split_keeps_the_second_opinion_that_is_wanted(team):
+    overlap.set_share(team, 1, 2)
+    take(team, ANA)
+    say(team, ANA, 1, [NAME])
+    overlap.set_share(team, 0.01, 2)
+    reshaping.split(team, LEAD, 1, 4)
+    assert sorted(sentence["text"] for sentence in take(team, BO, 5)) == ["Ana", "left Oslo"]
+
+
+def test_only_the_entities_in_force_prevent_a_split(team):
+    say(team, ANA, 1, [(0, 8, "PER")])
+    say(team, BO, 1, [NAME])
+    with pytest.raises(UserError, match="cut a saved entity"):
+        reshaping.split(team, LEAD, 1, 4)
+    decide(team, review.waiting(team, "disputes")[0], [NAME])
+    reshaping.split(team, LEAD, 1, 4)
+    assert exported(team) == {"Ana": [NAME], "left Oslo": []}

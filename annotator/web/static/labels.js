@@ -3,25 +3,10 @@
 import { button, make } from "./dom.js";
 import { t } from "./words.js";
 
-// Okabe and Ito's colours come first: they stay apart with colour blindness.
-const COLOURS = [
-  "#0072b2",
-  "#e69f00",
-  "#009e73",
-  "#cc79a7",
-  "#56b4e9",
-  "#d55e00",
-  "#8e6bd8",
-  "#b5a800",
-  "#8c613c",
-  "#17a2b8",
-];
 export const LABEL_KEYS = [..."1234567890qwertyuiop"];
 
 export function colourOf(project, label) {
-  const index = project.labels.indexOf(label);
-  if (index < 0) return "var(--sl-faint)";
-  return project.label_details[label].colour ?? COLOURS[index % COLOURS.length];
+  return project.label_details[label]?.colour ?? "var(--sl-faint)";
 }
 
 export function tinted(node, project, label) {
