@@ -58,10 +58,6 @@ class Names(dict[int, str]):
         periods = self._periods[self._meaning[id]]
         return any(since <= label_set_version < until for since, until in periods)
 
-    def offered_since(self, ids: Iterable[int]) -> int:
-        """The first label set that had all these labels."""
-        return max((self._since[self._meaning[id]] for id in ids), default=0)
-
     def same_as(self, id: int) -> list[int]:
         return [stored for stored, now in self._meaning.items() if now == self._meaning[id]]
 

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import groupby, islice
 from operator import itemgetter
 from pathlib import Path
@@ -132,7 +133,9 @@ class _Selection:
             raise UserError(f"Nobody called {choice.annotator!r} has worked on this project.")
         self.notes: Counter[str] = Counter()
         self.incomplete: set[int] = set()
-        self.all_offered = self.names.offered_since(self.kept)
+        self.all_offered = cache(
+            lambda version: all(self.names.offered(id, version) for id in self.kept)
+        )
         self.early: set[int] = set()
         self.repeats = exports.meta_of_repeats(session, whole_documents=choice.by_document)
         self.without_meta: set[int] = set()
@@ -185,7 +188,7 @@ class _Selection:
 
     def _sentence(self, row: Row) -> Sentence:
         _, start, _, _, text, tokens, status, stored, unsure, user_id, version, _ = row
-        if status == "finished" and version < self.all_offered:
+        if status == "finished" and not self.all_offered(version):
             self.early.add(row.origin)
         # A skip keeps whatever was on screen, which nobody has vouched for.
         rows = self.names.current(stored) if stored and status != "skipped" else ()

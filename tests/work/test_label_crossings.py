@@ -137,18 +137,21 @@ def test_a_retired_labels_term_hides_no_other(team):
 
 
 @pytest.mark.parametrize(
-    "vanish",
-    [lambda p: reshaping.split(p, LEAD, 1, 4), lambda p: imports.withdraw(p, 1)],
+    ("vanish", "heirs"),
+    [(lambda p: reshaping.split(p, LEAD, 1, 4), 2), (lambda p: imports.withdraw(p, 1), 0)],
     ids=["split", "withdraw"],
 )
-def test_nothing_waits_for_a_sentence_that_is_gone(team, vanish):
+def test_nothing_waits_for_a_sentence_that_is_gone(team, vanish, heirs):
     overlap.set_share(team, 1, 2)
     take(team, ANA, 2)
     say(team, ANA, 1, [NAME])
     labels.add_labels(team, ["VERB"])
     revisits.send_again(team, LATE)
     vanish(team)
-    assert (overlap.state(team)["waiting"], labels.listing(team)[-1]["sent_again"]) == (0, 0)
+    assert (overlap.state(team)["waiting"], labels.listing(team)[-1]["sent_again"]) == (
+        heirs,
+        heirs,
+    )
 
 
 def test_a_share_of_nothing_calls_off_sentences_that_are_in_hand(team):
