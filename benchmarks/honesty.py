@@ -15,7 +15,7 @@ from annotator.learning.curves import Curve
 from benchmarks.learning import stored
 from models import bootstrap, outlook
 
-DRAWS = 20
+DRAWS = 10
 MOST_CONTROL = 300
 
 
