@@ -66,9 +66,10 @@ STRATEGIES = {
 
 
 def is_junk(words: Words) -> bool:
-    """A lone token, or a line that is mostly digits, signs and addresses."""
-    plain = sum(word[0].isalpha() and not any(sign in word for sign in "/@") for word in words)
-    return plain < max(2, len(words) / 4)
+    """A lone token, or only digits, signs and addresses. A table's row with a name in it is not."""
+    return len(words) < 2 or not any(
+        w[0].isalpha() and "/" not in w and "@" not in w for w in words
+    )
 
 
 @torch.no_grad()
