@@ -78,6 +78,7 @@ def matmul_peak(device: torch.device) -> float:
 
 def tagging(folder: Path, sentences: Sentences, device: torch.device) -> None:
     encoder = TransformerEncoder.load(folder).to(device)
+    weights = sum(m.weight.numel() for m in encoder.modules() if isinstance(m, torch.nn.Linear))
     encoder.freeze()
     head = Head(encoder.width, len(LABELS)).to(device)
     torch.nn.init.normal_(head.weight, std=0.02)
@@ -103,7 +104,6 @@ def tagging(folder: Path, sentences: Sentences, device: torch.device) -> None:
     best = min(sizes, key=lambda size: theirs(trial, size))
     rounds = [(ours(sentences), theirs(sentences, best)) for _ in range(2)]
     mine, rival = (len(sentences) / min(times) for times in zip(*rounds, strict=True))
-    weights = sum(m.weight.numel() for m in encoder.modules() if isinstance(m, torch.nn.Linear))
     pieces = sum(encoder.size([words]) for words in sentences) / len(sentences)
     peak = matmul_peak(device)
     print(
