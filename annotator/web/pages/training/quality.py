@@ -18,6 +18,10 @@ from db import corpus, training
 BY_LABEL = ["Label", "F1", "Precision", "Recall", "Entities"]
 CONFUSIONS = ["Mistake", "Times", "Example"]
 BLUE = "#2f7fd1"
+AXIS = {
+    **dict.fromkeys(("labelColor", "titleColor", "tickColor", "domainColor"), "#7d8490"),
+    **{"gridColor": "#7d849033", "labelFontSize": 12, "titleFontSize": 13, "tickCount": 6},
+}
 # Less than this is not worth doubling the work for.
 SMALL_GAIN = 0.01
 
@@ -128,7 +132,10 @@ def _chart(
     number = {"type": "quantitative"}
     chart = {
         "data": {"values": rows},
-        "width": "container",
+        # Gradio gives a plot no width to fill, and no theme: this grey reads in light and dark.
+        "width": 480,
+        "background": "transparent",
+        "config": {"axis": AXIS, "view": {"stroke": None}},
         "height": 220,
         "encoding": {
             "x": number | {"field": "x", "title": x, "axis": {"tickMinStep": 1}},
