@@ -28,7 +28,13 @@ class PackedLinear(nn.Module):
 
 def freeze_model(model: Any, device: torch.device) -> None:
     precision = devices.precision(device)
-    packing = device.type == "cpu" and precision == torch.bfloat16
+    half = device.type == "cpu" and precision == torch.bfloat16
+    # oneDNN may be left out of a build, or held to older instructions.
+    packing = (
+        half
+        and torch.backends.mkldnn.is_available()
+        and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+    )
     if packing:
         # In bfloat16 the fused kernel is the slower one at the lengths of sentences.
         model.set_attn_implementation("eager")
