@@ -17,7 +17,7 @@ from annotator.text.tokens import split_at
 from annotator.text.values import Token
 from annotator.work.answers import sentence_with, settle
 from annotator.work.presenting import present, whole_tokens
-from db import answers, corpus, repeats, sharing
+from db import answers, corpus, counts, repeats, sharing
 from db.loading import digest_of
 from db.schema import Answer, Document, Import, Lease, Occurrence, Prediction, Sentence
 from db.schema.base import Rows
@@ -177,6 +177,8 @@ def _sentence(
     fields = {"digest": digest, "control": control, "status": "untouched", "import_id": import_id}
     sentence = Sentence(text=text, tokens=tokens, **fields)
     session.add(sentence)
+    session.flush()
+    counts.add_sentences(session, sentence.id)
     _count(session, sentence, 1)
     return sentence, False
 
@@ -267,6 +269,7 @@ def _split_places(
     }
     session.add_all(seconds.values())
     session.flush()
+    counts.add_places(session, min(second.id for second in seconds.values()))
     for place in places:
         place.sentence_id = halves[0].id
         # A repeat of a place points at the first import's row for the same half.

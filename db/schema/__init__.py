@@ -3,6 +3,7 @@
 from db.schema import teamwork
 from db.schema.answers import Answer, Lease
 from db.schema.base import Base
+from db.schema.counts import Count
 from db.schema.learning import Job, ModelVersion, Suggestion, Worker
 from db.schema.people import LOCAL_USER, User
 from db.schema.project import Label, Settings
@@ -12,6 +13,7 @@ __all__ = [
     "LOCAL_USER",
     "Answer",
     "Base",
+    "Count",
     "Document",
     "Import",
     "Job",
