@@ -18,14 +18,18 @@ router = APIRouter()
 def describe(project: TheProject, caller: Caller) -> dict[str, Any]:
     with project.db.read() as session:
         settings, labels = corpus.settings(session), corpus.labels(session)
-        colour = colours(session)
+        colour, names = colours(session), corpus.label_names(session)
         return {
             "id": project.id,
             "name": settings.name,
             "language": settings.language,
             "labels": [label.name for label in labels],
             "label_details": {
-                label.name: {"colour": colour[label.id], "description": label.description}
+                label.name: {
+                    "colour": colour[label.id],
+                    "description": label.description,
+                    "ids": names.same_as(label.id),
+                }
                 for label in labels
             },
             "guidelines": settings.guidelines,
