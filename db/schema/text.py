@@ -39,7 +39,9 @@ class Sentence(Base):
     """A distinct text, asked about once however often it occurs."""
 
     __tablename__ = "sentences"
-    __table_args__ = (Index("ix_sentences_queue", "control", "status", "digest", "import_id"),)
+    __table_args__ = (
+        Index("ix_sentences_queue", "control", "status", "digest", "import_id", "answer_id"),
+    )
 
     import_id: Mapped[int] = mapped_column(ForeignKey("imports.id"), index=True)
     # A hash of the text: it finds duplicates, draws control sentences and shuffles the pool.

@@ -203,7 +203,7 @@ def upgrade() -> None:
     op.create_index(
         "ix_sentences_queue",
         "sentences",
-        ["control", "status", "digest", "import_id"],
+        ["control", "status", "digest", "import_id", "answer_id"],
         unique=False,
     )
     op.create_table(
