@@ -1,146 +1,197 @@
-"""Kills the server or the worker at random moments, and checks that nothing is lost.
+"""Kills the server and the worker by turns, and checks after each kill that nothing is lost.
 
-python -m benchmarks.crashes [--kills 200] [--seed N]
+python -m benchmarks.crashes [--kills 200] [--seed N] [--model bilstm]
 
-Answers, imports, retrains and model swaps all go on meanwhile. The model is the BiLSTM, whose
-retrains are short enough for kills to fall on every stage of them.
+Answers and quick fits go on throughout. A swap takes milliseconds, which blind kills would miss,
+so each kill waits for one activity to begin and then for a random time. What it really fell on is
+read afterwards from what was left behind.
 """
 
 import argparse
+import json
 import os
 import random
 import sqlite3
-import subprocess
 import tempfile
-import threading
 import time
 from collections import Counter
-from contextlib import closing, suppress
-from http.client import HTTPException
-from importlib.resources import files
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import psutil
 
-from annotator import demo
+from annotator.learning.versions import open_tagger
 from annotator.project import DATABASE_FILE, Project
 from annotator.work import retrains
+from annotator.work.importing import import_sources, text_source
 from annotator.work.status import status
-from benchmarks.driving import COMMAND, App, environment, spanloop, wait_for
+from benchmarks.driving import App, is_gone, wait_for
+from benchmarks.traffic import NEW, SHARED, Answering, import_from_the_page, text_to_import
 
-IMPORTED = 3000
-
-
-class Answering(threading.Thread):
-    """Like the editor's outbox: it sends each answer until the server has acknowledged it."""
-
-    def __init__(self, app: App, project_id: str) -> None:
-        super().__init__(daemon=True)
-        self.app, self.route = app, f"/api/projects/{project_id}"
-        self.acknowledged: dict[str, int] = {}
-        self.stopping = threading.Event()
-
-    def run(self) -> None:
-        body: dict[str, Any] | None = None
-        while not self.stopping.wait(0.2) or body:
-            with suppress(OSError, HTTPException):
-                if body is None:
-                    [sentence] = self.app.call(f"{self.route}/next", {"count": 1})["sentences"]
-                    span = {"start": 0, "end": sentence["tokens"][0]["end"], "label": "PER"}
-                    body = {"key": uuid4().hex, "sentence_id": sentence["id"], "spans": [span]}
-                self.app.call(f"{self.route}/answers", body)
-                self.acknowledged[body["key"]], body = body["sentence_id"], None
+# The mean wait in seconds, once the activity has begun.
+AIMS = {"answer": 0.006, "import": 0.2, "retrain": 0.3, "quick swap": 0.01, "retrain swap": 0.05}
+NEWEST_VERSION = "SELECT coalesce(max(id), 0) FROM model_versions"
+RUNNING_STAGE = "SELECT max(stage) FROM jobs WHERE state = 'running'"
 
 
-def start_import(folder: Path, number: int) -> subprocess.Popen:
-    lines = [
-        demo.gold(line).text for line in (files(demo) / "en.txt").read_text("utf-8").splitlines()
-    ]
-    path = folder.with_name(f"{number}.txt")
-    text = "".join(
-        f"Item {number}-{n}: {lines[n % len(lines)][:40].rstrip()}\n\n" for n in range(IMPORTED)
-    )
-    path.write_text(text.replace(".", ""), "utf-8")
-    command = [*COMMAND, "import", folder, path]
-    return subprocess.Popen(command, env=environment(), stdout=subprocess.DEVNULL)
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise AssertionError(fault)
 
 
-def worker_of(app: App) -> psutil.Process | None:
-    for child in psutil.Process(app.process.pid).children():
-        with suppress(psutil.Error):
-            if "spawn_main" in str(child.cmdline()):
-                return child
-    return None
+class Trial:
+    def __init__(self, folder: Path, app: App, seed: int) -> None:
+        self.folder, self.app, self.chance = folder, app, random.Random(seed)
+        self.answering = Answering(app)
+        self.answering.start()
+        self.imports: list[Future[bool]] = []
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        # Read-only and soon closed, so that recovering the database is left to the app.
+        address = f"{(self.folder / DATABASE_FILE).as_uri()}?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as connection:
+            return connection.execute(query, values).fetchall()
+
+    def value(self, query: str, *values: object) -> Any:
+        return self.rows(query, *values)[0][0]
+
+    def model_folders(self) -> set[str]:
+        return {path.name for path in self.folder.glob("models/*")}
+
+    def wait_for_learning(self) -> None:
+        last = self.value(NEWEST_VERSION)
+        wait_for(lambda: self.answering.refusals or self.value(NEWEST_VERSION) > last, 300)
+        require(not self.answering.refusals, f"an answer was refused: {self.answering.refusals}")
+        error = self.value("SELECT error FROM worker")
+        require(error is None, f"the worker reports: {error}")
+
+    def begin(self, aim: str) -> None:
+        """Returns as the activity begins."""
+        if aim == "answer":
+            self.answering.sending.wait()
+        if aim == "import":
+            text = text_to_import(len(self.imports) + 1)
+            began = time.time()
+            self.imports.append(ThreadPoolExecutor().submit(import_from_the_page, self.app, text))
+            started = "SELECT count(*) FROM imports WHERE created_at > ?"
+            wait_for(lambda: self.imports[-1].done() or self.value(started, began), pause=0.02)
+        if aim.startswith("retrain"):
+            with Project(self.folder) as project:
+                retrains.request(project, "button")
+            wait_for(lambda: self.value(RUNNING_STAGE))
+        while aim.endswith("swap"):
+            before = self.model_folders()
+            wait_for(lambda old=before: self.model_folders() - old, pause=0.002)
+            if aim == "quick swap" or self.value(RUNNING_STAGE) in ("Scoring", None):
+                return
+
+    def kill(self, victim: str, aim: str) -> list[str]:
+        """Returns what the kill fell on, once the victim is back."""
+        worker = self.app.worker()
+        family = psutil.Process(self.app.process.pid).children(recursive=True)
+        earlier = self.model_folders()
+        self.begin(aim)
+        time.sleep(self.chance.expovariate(1 / AIMS[aim]))
+        (self.app.process if victim == "server" else worker).kill()
+        sending = self.answering.unacknowledged if self.answering.sending.is_set() else None
+        stage = self.value(RUNNING_STAGE)
+        for process in family if victim == "server" else [worker]:
+            wait_for(lambda each=process: is_gone(each), 30, pause=0.02)  # or it is an orphan
+        hits = list(self._hits(victim, aim, sending, stage, earlier))
+        if victim == "server":
+            self.app.process.communicate()
+            self.app.start()
+        return hits
+
+    def _hits(
+        self,
+        victim: str,
+        aim: str,
+        sending: dict[str, Any] | None,
+        stage: str | None,
+        earlier: set[str],
+    ) -> Iterator[str]:
+        if sending:
+            yield "an answer on its way"
+            stored = self.value("SELECT count(*) FROM answers WHERE key = ?", sending["key"])
+            if victim == "server" and stored and sending["key"] not in self.answering.acknowledged:
+                yield "an answer stored but not acknowledged"
+        if aim == "import":
+            if self.value("SELECT count(*) FROM imports WHERE NOT done"):
+                yield "an import, before its last commit"
+            elif self.value("SELECT count(*) FROM imports WHERE pending"):
+                yield "an import, settling shared sentences"
+        stored_folders = {name for (name,) in self.rows("SELECT folder FROM model_versions")}
+        if self.model_folders() - earlier - stored_folders:
+            kind = "retrain" if stage == "Scoring" else "quick fit"
+            yield f"a {kind}'s swap, between its first file and its row"
+        if stage not in (None, "Scoring"):
+            yield "a retrain's steps"
+
+    def check(self) -> None:
+        acknowledged_imports = 1 + sum(future.result() for future in self.imports)
+        require(self.rows("PRAGMA integrity_check") == [("ok",)], "the database is damaged")
+        require(not self.rows("PRAGMA foreign_key_check"), "a row has lost its parent")
+        acknowledged = list(self.answering.acknowledged.values())
+        stored = self.rows("SELECT key, sentence_id, spans FROM answers")
+        said = Counter((key, id, len(json.loads(spans))) for key, id, spans in stored)
+        for body in acknowledged:
+            times = said[body["key"], body["sentence_id"], len(body["spans"])]
+            require(times == 1, f"an acknowledged answer is stored {times} times")
+        done = self.value("SELECT count(*) FROM imports WHERE done")
+        require(done >= acknowledged_imports, "an acknowledged import is lost")
+        with Project(self.folder) as project:
+            visible = status(project)["sentences"]
+        require(visible == SHARED + done * NEW, "half an import is visible")
+        open_tagger(self.folder).tag("Maria wrote this.")  # raises unless the model is whole
+
+    def finish(self) -> int:
+        self.answering.stopping.set()
+        self.answering.join()
+        answers = len(self.answering.acknowledged)
+        require(self.value("SELECT count(*) FROM answers") == answers, "an answer is doubled")
+        return answers
 
 
-def is_gone(process: psutil.Process) -> bool:
-    with suppress(psutil.NoSuchProcess):
-        return process.status() == psutil.STATUS_ZOMBIE
-    return True
-
-
-def run(folder: Path, kills: int, seed: int) -> Counter[str]:
-    """Raises if anything was lost. Returns what was killed, and what was going on."""
-    chance, seen = random.Random(seed), Counter[str]()
-    spanloop("new", folder, "--labels", "PER", "--model", "bilstm")
-    start_import(folder, 0).wait()
-    with Project(folder) as project, App(folder) as app:
-        answering = Answering(app, project.id)
-        answering.start()
-        wait_for(lambda: status(project)["model_version"])
-        for number in range(1, kills + 1):
-            worker = wait_for(lambda: worker_of(app))
-            retrains.request(project, "button")
-            version = status(project)["model_version"]
-            wait_for(lambda old=version: status(project)["model_version"] > old)
-            importing = start_import(folder, number)
-            time.sleep(chance.uniform(0, 2))
-            seen["during a retrain"] += status(project)["retrain"]["state"] == "running"
-            seen["during an import"] += importing.poll() is None
-            importing.kill()
-            # A worker that dies three times running waits for the lead, by design.
-            if number % 2:
-                app.process.kill()
-                app.process.communicate()
-                wait_for(lambda old=worker: is_gone(old), 20)
-                app.start()
-            else:
-                worker.kill()
-                wait_for(lambda old=worker: is_gone(old), 20)
-            importing.wait()
-            seen["server" if number % 2 else "worker"] += 1
-            if status(project)["sentences"] % IMPORTED:
-                raise AssertionError("half an import is visible")
-        answering.stopping.set()
-        answering.join(60)
-        seen["answers"] = len(answering.acknowledged)
-    check(folder, answering.acknowledged)
+def run(
+    folder: Path, plan: Sequence[tuple[str, str]], seed: int = 0, model: str = "bilstm"
+) -> Counter[tuple[str, str]]:
+    """The plan's pairs are a victim and an aim. Returns how often each victim was hit in what."""
+    with Project.create(folder, labels=["PER"], encoder=model) as project:
+        import_sources(project, [text_source("first", text_to_import(0), "text")])
+        retrains.set_automatic(project, False)
+    seen = Counter[tuple[str, str]]()
+    with App(folder) as app:
+        trial = Trial(folder, app, seed)
+        trial.wait_for_learning()
+        for number, (victim, aim) in enumerate(plan, 1):
+            hits = trial.kill(victim, aim)
+            trial.check()
+            trial.wait_for_learning()
+            seen.update((victim, hit) for hit in ("kills", *hits))
+            print(f"{number}: {victim}, aimed at {aim}: {'; '.join(hits) or 'missed'}", flush=True)
+        print(f"Nothing was lost of {trial.finish():,} answers.")
     return seen
-
-
-def check(folder: Path, acknowledged: dict[str, int]) -> None:
-    with closing(sqlite3.connect(folder / DATABASE_FILE)) as connection:
-        sound = connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        if not sound or connection.execute("PRAGMA foreign_key_check").fetchall():
-            raise AssertionError("the database is damaged")
-        stored = connection.execute("SELECT key, sentence_id FROM answers").fetchall()
-    if sorted(stored) != sorted(acknowledged.items()):
-        raise AssertionError("an acknowledged answer was lost or doubled")
-    folder.with_name("text.txt").write_text("Item one.", "utf-8")
-    spanloop("tag", folder, folder.with_name("text.txt"), "-o", folder.with_name("tagged.jsonl"))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=200)
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--model", default="bilstm")
     options = parser.parse_args()
+    # By turns, since a worker that dies three times running waits for the lead.
+    victims, aims = ("worker", "server"), list(AIMS)
+    plan = [(victims[n % 2], aims[n % len(aims)]) for n in range(options.kills)]
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SPANLOOP_HOME"] = scratch
-        seen = run(Path(scratch) / "project", options.kills, options.seed)
-    print("Nothing was lost.", ", ".join(f"{name}: {count:,}" for name, count in seen.items()))
+        seen = run(Path(scratch) / "project", plan, options.seed, options.model)
+    print("\n| Fell on | Server | Worker |\n|---|---|---|")
+    for hit in sorted({hit for _, hit in seen}):
+        print(f"| {hit} | {seen['server', hit]} | {seen['worker', hit]} |")
 
 
 if __name__ == "__main__":

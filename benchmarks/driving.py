@@ -9,12 +9,16 @@ import sys
 import time
 import urllib.request
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self, TypeVar
+from uuid import uuid4
 
+import psutil
 from playwright.sync_api import Browser, Page, Playwright
 
 from annotator.text.values import Span
+from annotator.work.effort import corrections
 
 T = TypeVar("T")
 COMMAND = [sys.executable, "-P", "-m", "annotator"]
@@ -33,13 +37,19 @@ def spanloop(*arguments: object) -> str:
     return subprocess.run(command, env=environment(), **options).stdout
 
 
-def wait_for(condition: Callable[[], T], seconds: float = 120) -> T:
+def wait_for(condition: Callable[[], T], seconds: float = 120, pause: float = 0.1) -> T:
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"nothing after {seconds} s")
-        time.sleep(0.1)
+        time.sleep(pause)
     return result
+
+
+def is_gone(process: psutil.Process) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def launch_chromium(playwright: Playwright) -> Browser:
@@ -75,6 +85,25 @@ class App:
         )
         with urllib.request.urlopen(request) as reply:
             return json.load(reply)
+
+    def handle(self, handler_id: int, form: list[Any]) -> list[Any]:
+        """The outputs of one of the page's Gradio handlers."""
+        session = uuid4().hex
+        event = {"fn_index": handler_id, "data": form, "session_hash": session}
+        self.call("/gradio_api/queue/join", event)
+        address = f"{self.url}/gradio_api/queue/data?session_hash={session}"
+        with urllib.request.urlopen(address) as messages:
+            for line in messages:
+                if b'"process_completed"' in line:
+                    return json.loads(line.removeprefix(b"data:"))["output"]["data"]
+        raise ConnectionError("the app went away")
+
+    def worker(self) -> psutil.Process | None:
+        for child in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.Error):
+                if "spawn_main" in str(child.cmdline()):
+                    return child
+        return None
 
     def __enter__(self) -> Self:
         return self.start()
@@ -138,15 +167,12 @@ class Editor:
         for span in wrong:
             self.point(start=span.start)
             self.page.keyboard.press("Delete")
-        missing = sorted(set(gold) - shown)
-        for span in missing:
+        for span in sorted(set(gold) - shown):
             if not any(other[:2] == span[:2] for other in shown):
                 self.drag(span.start, span.end)
             self.point(start=span.start)
             self.page.keyboard.press(LABEL_KEYS[labels.index(span.label)])
-        # Deleting an entity and drawing it again in another size is one correction.
-        stray = [s for s in wrong if not any(s.start < m.end and m.start < s.end for m in missing)]
-        return len(missing) + len(stray)
+        return corrections(shown, gold)
 
     def press_and_move_on(self, key: str = "Enter") -> None:
         before = self.sentence_id()
