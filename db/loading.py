@@ -1,38 +1,27 @@
-"""Bulk writes for imports, whose rows stay invisible until the import is done.
+"""Works out the rows of an import, which stay invisible until it is done.
 
 Only the holder of the project's import lock adds sentences, documents and occurrences. So their
 ids are worked out before the write lock is taken, and that is held only for the inserts.
 """
 
 import hashlib
-import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
-from pydantic_core import to_json
-from sqlalchemy import ColumnElement, Row, delete, exists, func, select, update
+from sqlalchemy import Row, func, select
 from sqlalchemy.orm import Session
 
+from db import bulk
+from db.bulk import NewRows, among, dump, next_id
 from db.database import Database
-from db.schema import (
-    LOCAL_USER,
-    Answer,
-    Base,
-    Document,
-    Import,
-    Label,
-    Occurrence,
-    Prediction,
-    Sentence,
-    User,
-)
+from db.schema import LOCAL_USER, Answer, Document, Import, Occurrence, Sentence
 
-CHUNK = 2000
-CACHE_KB = 64_000
 NEAR = 20  # of a sentence's places, those searched for the one with a record's metadata
+SENTENCES_PER_BATCH_HELD = 25_000
+MOST_BATCHES_HELD = 25
 
 
 class NewSentence(NamedTuple):
@@ -55,21 +44,12 @@ class NewDocument(NamedTuple):
 
 @dataclass
 class Batch:
-    """Rows ready to insert. Answers are numbered from 0 until then."""
+    """How a stretch of a file stands to earlier imports."""
 
-    documents: list[tuple[Any, ...]] = field(default_factory=list)
-    sentences: dict[int, list[Any]] = field(default_factory=dict)
-    occurrences: list[list[Any]] = field(default_factory=list)
-    answers: list[tuple[Any, ...]] = field(default_factory=list)
-    predictions: list[tuple[Any, ...]] = field(default_factory=list)
-    attached: int = 0  # places that repeat an earlier import's
+    known: list[int]  # their sentences that it has
+    attached: int = 0  # places that repeat one of theirs
     replaced: int = 0  # those among them whose labels take over from a file's
     apart: int = 0  # places that would repeat one, but for their metadata
-    known: list[int] = field(default_factory=list)  # the earlier imports' sentences that it has
-
-
-def _dump(value: object) -> str:
-    return to_json(value).decode()  # several times as fast as the json module on lists of numbers
 
 
 def digest_of(text: str) -> int:
@@ -81,11 +61,6 @@ def digest_of(text: str) -> int:
 def clash(meta: dict[str, Any], other: dict[str, Any]) -> bool:
     """Whether they describe different records. A table has only strings, and files get renamed."""
     return any(str(meta[key]) != str(other[key]) for key in meta.keys() & other.keys() - {"file"})
-
-
-def among(column: Any, values: Iterable[int]) -> ColumnElement[bool]:
-    """IN, with any number of values in one parameter."""
-    return column.in_(select(func.json_each(_dump(list(values))).table_valued("value").c.value))
 
 
 def pooled(session: Session, digests: Iterable[int]) -> Sequence[Row]:
@@ -104,10 +79,6 @@ def count_finished_by_people(session: Session, ids: Iterable[int]) -> int:
     return session.execute(query.where(among(Sentence.id, ids), *theirs)).scalar_one()
 
 
-def next_id(session: Session, table: type[Base]) -> int:
-    return (session.scalar(select(func.max(table.id))) or 0) + 1
-
-
 class Loader:
     """Loads one file. If `store` is never called, it only works out what would be added."""
 
@@ -115,6 +86,9 @@ class Loader:
         self, session: Session, import_id: int, label_set_version: int, *, control: bool
     ) -> None:
         self.import_id, self.label_set_version, self.control = import_id, label_set_version, control
+        self._held: list[NewRows] = []
+        self._held_ids: dict[str, int] = {}
+        self._held_batches = 0
         self.first_sentence = self._sentence = next_id(session, Sentence)
         self._first_place = self._place = next_id(session, Occurrence)
         self._document = next_id(session, Document)
@@ -130,18 +104,23 @@ class Loader:
         digests = {s.text: digest_of(s.text) for d in documents for s in d.sentences}
         rows = pooled(session, digests.values())
         ids = {row.text: row.id for row in rows if row.text in digests}
+        ids |= {text: self._held_ids[text] for text in digests if text in self._held_ids}
         self._withdrawn = {row.id for row in rows if row.withdrawn}
         batch = Batch(known=[id for id in ids.values() if id < self.first_sentence])
         is_copy = self._find_places(session, documents, ids, batch.known)
         self._find_metas(session, documents, ids)
+        self._held.append(NewRows())
+        self._held_batches += 1
         for document in documents:
-            meta = _dump(document.meta) if document.meta else None
-            batch.documents.append((self._document, self.import_id, meta, document.text))
+            meta = dump(document.meta) if document.meta else None
+            self._held[-1].documents.append((self._document, self.import_id, meta, document.text))
             for sentence in document.sentences:
+                if len(self._held[-1].occurrences) == bulk.PIECE:
+                    self._held.append(NewRows())
                 id = ids.get(sentence.text)
                 original = None
                 if id is None:
-                    id = ids[sentence.text] = self._add_sentence(batch, sentence, digests)
+                    id = ids[sentence.text] = self._add_sentence(sentence, digests)
                 else:
                     self.shares = True
                 if document.twin is not None:
@@ -151,35 +130,33 @@ class Loader:
                     original = self._match(batch, id, sentence, document.meta, is_copy)
                 if document.twin is not None:
                     self._twins[twin] = original or self._place
-                self._add_place(batch, sentence, id, original)
+                self._add_place(sentence, id, original)
             self._document += 1
         return batch
 
-    def _add_sentence(self, batch: Batch, sentence: NewSentence, digests: dict[str, int]) -> int:
+    def _add_sentence(self, sentence: NewSentence, digests: dict[str, int]) -> int:
         id, text = self._sentence, sentence.text
         self._sentence += 1
-        tokens = _dump(sentence.tokens) if sentence.tokens else None
+        tokens = dump(sentence.tokens) if sentence.tokens else None
         row = [id, self.import_id, digests[text], self.control, text, tokens, "untouched", None]
-        batch.sentences[id] = row
+        self._held[-1].sentences[id], self._held_ids[text] = row, id
         return id
 
-    def _add_place(
-        self, batch: Batch, sentence: NewSentence, id: int, original: int | None
-    ) -> None:
+    def _add_place(self, sentence: NewSentence, id: int, original: int | None) -> None:
         text, start, _, status, spans, unsure, predicted, user_id = sentence
-        answer = None
+        rows, answer = self._held[-1], None
         if status != "untouched":
-            if id in batch.sentences:
-                batch.sentences[id][-2:] = status, len(batch.answers)
-            answer = None if status == "skipped" else len(batch.answers)
-            labels = _dump(spans) if spans else "[]", _dump(unsure) if unsure else None
+            if id in rows.sentences:
+                rows.sentences[id][-2:] = status, len(rows.answers)
+            answer = None if status == "skipped" else len(rows.answers)
+            labels = dump(spans) if spans else "[]", dump(unsure) if unsure else None
             where = id, self._document, start, start + len(text)
-            batch.answers.append((*where, user_id, status, *labels))
+            rows.answers.append((*where, user_id, status, *labels))
         if predicted is not None and id not in self._predicted:
             self._predicted.add(id)
-            batch.predictions.append((id, self.import_id, _dump(predicted)))
+            rows.predictions.append((id, self.import_id, dump(predicted)))
         hidden = original is not None
-        batch.occurrences.append([self._place, id, self._document, start, original, hidden, answer])
+        rows.occurrences.append([self._place, id, self._document, start, original, hidden, answer])
         self._place += 1
 
     def _find_places(
@@ -244,67 +221,16 @@ class Loader:
         batch.replaced += counts and takes_over and place < 0
         return abs(place)
 
-    def store(self, session: Session, batch: Batch) -> None:
-        # Digests land all over two indexes, which would not fit in SQLite's usual 2 MB.
-        session.connection().exec_driver_sql(f"PRAGMA cache_size=-{CACHE_KB}")
-        first = next_id(session, Answer)
-        for row in (*batch.sentences.values(), *batch.occurrences):
-            if row[-1] is not None:
-                row[-1] += first
-        rest = self.import_id, self.label_set_version, time.time()
-        _insert(session, Document, "id import_id meta text", batch.documents)
-        columns = "id import_id digest control text tokens status answer_id"
-        _insert(session, Sentence, columns, batch.sentences.values())
-        columns = "id sentence_id document_id start end user_id status spans unsure"
-        answers = [(id, *row, *rest) for id, row in enumerate(batch.answers, first)]
-        _insert(session, Answer, f"{columns} import_id label_set_version created_at", answers)
-        columns = "id sentence_id document_id start original_id hidden answer_id"
-        _insert(session, Occurrence, columns, batch.occurrences)
-        _insert(session, Prediction, "sentence_id import_id spans", batch.predictions)
-        grown = update(Import).where(Import.id == self.import_id)
-        session.execute(grown.values(sentences=Import.sentences + len(batch.sentences)))
+    def holds_enough(self) -> bool:
+        """Each write touches two indexes all over, so it must grow with them to stay cheap."""
+        wanted = min(self._sentence // SENTENCES_PER_BATCH_HELD, MOST_BATCHES_HELD)
+        return self._held_batches >= wanted
 
+    def store(self, db: Database) -> None:
+        version = self.label_set_version
+        insert = partial(bulk.insert, import_id=self.import_id, label_set_version=version)
+        bulk.in_short_writes(db, [[rows] for rows in self._held], insert, at_once=len(self._held))
+        self.forget()
 
-def _insert(session: Session, table: type[Base], columns: str, rows: Iterable[Any]) -> None:
-    """Straight to the driver: SQLAlchemy's work on each value would double an import's time."""
-    names = [f'"{name}"' for name in columns.split()]
-    marks = ", ".join("?" * len(names))
-    statement = f"INSERT INTO {table.__tablename__} ({', '.join(names)}) VALUES ({marks})"
-    if values := list(map(tuple, rows)):
-        session.connection().exec_driver_sql(statement, values)
-
-
-def discard_unfinished(db: Database) -> None:
-    """Remove what a failed or killed import left, a little at a time."""
-    unfinished = select(Import.id).where(~Import.done)
-    with db.read() as session:
-        if session.scalar(unfinished) is None:
-            return
-        brought = session.scalars(select(Import.new_users).where(~Import.done)).all()
-    users = User.id.in_([id for ids in brought for id in ids]) & User.role.is_(None)
-    documents = select(Document.id).where(Document.import_id.in_(unfinished))
-    leftovers: list[tuple[type[Base], ColumnElement[bool]]] = [
-        (Occurrence, Occurrence.document_id.in_(documents)),
-        (Prediction, Prediction.import_id.in_(unfinished)),
-        (Answer, Answer.import_id.in_(unfinished)),
-        (Sentence, Sentence.import_id.in_(unfinished)),
-        (Document, Document.import_id.in_(unfinished)),
-        (Label, Label.import_id.in_(unfinished)),
-        (User, users & ~exists().where(Answer.user_id == User.id)),
-        (Import, ~Import.done),
-    ]
-    for table, which in leftovers:
-        with db.read() as session:
-            ids = session.scalars(select(table.id).where(which)).all()
-        for first in range(0, len(ids), CHUNK):
-            with short_write(db) as session:
-                session.execute(delete(table).where(among(table.id, ids[first : first + CHUNK])))
-
-
-@contextmanager
-def short_write(db: Database) -> Iterator[Session]:
-    """One of many writes in a row. SQLite has no queue, so a pause lets other writers in."""
-    began = time.perf_counter()
-    with db.write() as session:
-        yield session
-    time.sleep(min((time.perf_counter() - began) / 4, 0.1))
+    def forget(self) -> None:
+        self._held, self._held_ids, self._held_batches = [], {}, 0

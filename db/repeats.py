@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from sqlalchemy import Row, bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased
 
+from db.bulk import among
 from db.corpus import ANY_KIND, DONE, SHOWN, VISIBLE
-from db.loading import among
 from db.schema import LOCAL_USER, Answer, Document, Import, Occurrence, Sentence
 
-BATCH_PLACES = 1000
+BATCH_PLACES = 150  # brought up to date in about 10 ms
 
 
 def shared(session: Session, import_id: int, done: Collection[int] = ()) -> list[list[int]]:

@@ -7,8 +7,9 @@ from sqlalchemy import ColumnElement, exists, false, func, select, update
 from sqlalchemy.orm import Session, aliased
 
 from db import corpus, training
+from db.bulk import among
 from db.database import Database
-from db.loading import among, digest_of
+from db.loading import digest_of
 from db.schema import Document, Import, Occurrence, Sentence
 
 MOST_CONTROL = 300

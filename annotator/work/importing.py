@@ -100,7 +100,8 @@ class _Run:
             converted = [self._convert(document, source.mode) for document in fitting]
             with self.db.read() as session:
                 batch = loader.plan(session, converted)
-                if batch.known and batch.answers:
+                states = (s.status for document in converted for s in document.sentences)
+                if batch.known and any(state != "untouched" for state in states):
                     note = "Sentences that a person has finished here, whose answer stands"
                     notes[note] += count_finished_by_people(session, batch.known)
                 if is_control:
@@ -109,9 +110,11 @@ class _Run:
             notes["Sentences already in the project, not added again"] += batch.attached
             notes["Sentences whose labels replace an earlier file's"] += batch.replaced
             notes["Known sentences with other metadata, added again"] += batch.apart
-            if self.writes:
-                with self.db.write() as session:
-                    loader.store(session, batch)
+            if not self.writes:
+                loader.forget()
+            elif loader.holds_enough():
+                loader.store(self.db)
+        loader.store(self.db)
         if is_control and not summary.finished:
             raise UserError(f"{source.name} has no labels, so the model cannot be scored on it.")
         if source.mode == "suggestions" and not self.has_predictions:

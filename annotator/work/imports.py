@@ -6,15 +6,17 @@ imports then follow in further short writes, which are taken up again after a cr
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from sqlalchemy import delete, select, update
+from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.work import control
 from db import answers, corpus, repeats
+from db.bulk import discard_unfinished, in_short_writes, pieces_of
 from db.database import Database
-from db.loading import CHUNK, discard_unfinished, short_write
 from db.schema import Import, Lease, Sentence
 
 
@@ -51,9 +53,7 @@ def withdraw(project: Project, import_id: int) -> Import:
             others = repeats.in_force(session) - {import_id}
             batches = repeats.shared(session, import_id)
         # Handed over first, a sentence that another import has too never disappears.
-        for ids in batches:
-            with short_write(project.db) as session:
-                repeats.rehome(session, ids, others)
+        in_short_writes(project.db, batches, partial(repeats.rehome, homes=others))
         return _switch(project, import_id, withdrawn=True)
 
 
@@ -92,25 +92,31 @@ def _pending(db: Database) -> Sequence[Import]:
 def _tidy(db: Database) -> None:
     discard_unfinished(db)
     for row in _pending(db):
-        with db.read() as session:
-            plain = row.mode == "labels" and not row.withdrawn
-            labels = repeats.first_labels(session, row.id) if plain else []
-            batches = repeats.shared(session, row.id, {label.sentence_id for label in labels})
-            active = repeats.in_force(session)
-        for first in range(0, len(labels), CHUNK):
-            with short_write(db) as session:
-                repeats.attach(session, labels[first : first + CHUNK])
-        moved = 0
-        for ids in batches:
-            with short_write(db) as session:
-                control.refresh(session, ids)
-                moved += repeats.rehome(session, ids, active)
-                answers.refresh(session, ids)
-                repeats.refresh_places(session, ids)
-        if row.withdrawn and row.mode == "control":
-            control.draw(db, active)
-        elif moved and not row.withdrawn:
-            control.draw(db, [row.id])
-        with db.write() as session:
-            session.execute(update(Import).where(Import.id == row.id).values(pending=False))
-            corpus.mark_changed(session)
+        _complete(db, row)
+
+
+def _complete(db: Database, row: Import) -> None:
+    """Bring up to date the sentences that an import shares, now that it is in or out of force."""
+    with db.read() as session:
+        plain = row.mode == "labels" and not row.withdrawn
+        labels = repeats.first_labels(session, row.id) if plain else []
+        batches = repeats.shared(session, row.id, {label.sentence_id for label in labels})
+        active = repeats.in_force(session)
+    moved = 0
+
+    def refresh(session: Session, ids: list[int]) -> None:
+        nonlocal moved
+        control.refresh(session, ids)
+        moved += repeats.rehome(session, ids, active)
+        answers.refresh(session, ids)
+        repeats.refresh_places(session, ids)
+
+    in_short_writes(db, pieces_of(labels), repeats.attach)
+    in_short_writes(db, batches, refresh)
+    if row.withdrawn and row.mode == "control":
+        control.draw(db, active)
+    elif moved and not row.withdrawn:
+        control.draw(db, [row.id])
+    with db.write() as session:
+        session.execute(update(Import).where(Import.id == row.id).values(pending=False))
+        corpus.mark_changed(session)

@@ -9,12 +9,12 @@ from annotator import formats
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.text.values import Sentence, Span
-from annotator.work import imports, projects, queue, retrains
+from annotator.work import importing, imports, projects, queue, retrains
 from annotator.work.control import MOST_CONTROL
 from annotator.work.exporting import export
 from annotator.work.importing import file_source, import_sources, preview, text_source
 from annotator.work.status import status
-from db import corpus, repeats, schema
+from db import bulk, corpus, loading, repeats, schema
 from tests.conftest import add, answer, records
 
 CASES = Path(__file__).parent.parent / "cases"
@@ -285,9 +285,10 @@ def test_a_file_wrongly_taken_for_control_can_be_brought_in_again(project):
 
 @pytest.mark.parametrize(("mode", "step"), [("text", "attach"), ("labels", "refresh_places")])
 def test_attaching_is_done_in_short_writes_and_survives_a_crash(project, mode, step, monkeypatch):
-    monkeypatch.setattr(imports, "CHUNK", 20)
+    monkeypatch.setattr(bulk, "PIECE", 20)
     monkeypatch.setattr(repeats, "BATCH_PLACES", 40)
     add(project, numbered(50), mode)
+    answer(project, 50, status="skipped")
     write, sizes = getattr(repeats, step), []
 
     def dies_in_the_second_write(session, batch):
@@ -302,3 +303,30 @@ def test_attaching_is_done_in_short_writes_and_survives_a_crash(project, mode, s
     assert max(sizes) == 20
     answer(project, 50, [(0, 4, "PER")])
     assert labels_of(project) == [["ORG"]] * 49 + [["PER"]]
+
+
+@pytest.mark.parametrize(("annotating", "writes"), [(True, [20, 20, 15]), (False, [55])])
+def test_an_import_is_written_in_pieces_while_someone_annotates(
+    project, annotating, writes, monkeypatch
+):
+    add(project, numbered(1, 99), "text")
+    if annotating:
+        queue.next_sentences(project, schema.LOCAL_USER, 1)
+    insert, sizes = bulk.insert, []
+
+    def measured(session, stretches, **options):
+        sizes.append(sum(len(rows.occurrences) for rows in stretches))
+        insert(session, stretches, **options)
+
+    monkeypatch.setattr(bulk, "PIECE", 20)
+    monkeypatch.setattr(bulk, "insert", measured)
+    add(project, [*numbered(50), *relabelled(numbered(5), "ORG")])
+    assert sizes == writes
+    assert labels_of(project) == [["LOC"]] * 50 + [["ORG"]] * 5
+
+
+def test_a_repeat_is_found_among_sentences_that_are_not_yet_written(project, monkeypatch):
+    monkeypatch.setattr(importing, "BATCH_SENTENCES", 10)
+    monkeypatch.setattr(loading, "SENTENCES_PER_BATCH_HELD", 5)
+    add(project, numbered(40) * 2)
+    assert (status(project)["sentences"], status(project)["distinct"]) == (80, 40)
