@@ -1,30 +1,36 @@
-"""Import and export as whole commands: time, peak memory, and how long another writer waits.
+"""Import and export as whole commands: time, peak memory, and how long a save takes meanwhile.
 
 python -m benchmarks.data CORPUS [--sentences 100000] [--formats jsonl,columns] [--only import]
+    [--annotating]
 
 The corpus is any labelled file. Its sentences are repeated up to the number asked for, each with
 a serial number in front, so that every one is new to the project.
 """
 
 import argparse
-import sqlite3
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
+from uuid import uuid4
 
+import numpy
 import pandas
 import psutil
 
 from annotator import formats
-from annotator.project import DATABASE_FILE
+from annotator.project import Project
 from annotator.text.documents import stacked
 from annotator.text.values import Document, Sentence, Span
-from benchmarks.driving import environment, spanloop
+from annotator.work import answers, queue
+from annotator.work.importing import import_sources
+from annotator.work.sources import text_source
+from benchmarks.driving import COMMAND, environment, spanloop
+from db.schema import LOCAL_USER
 
 EXPORTED = 10_000
 
@@ -52,29 +58,41 @@ def write_input(file: Path, name: str, documents: Iterator[Document]) -> None:
         formats.write(file, documents, format=name)
 
 
-def measure(title: str, command: str, project: Path, *arguments: object) -> None:
-    """Runs a command while asking for the write lock ten times a second, as an annotator might."""
-    line = [sys.executable, "-m", "annotator", command, project, *map(str, arguments)]
-    memory, waits = 0, [0.0]
+def save(project: Project) -> float:
+    """The seconds that it takes to store an answer to the next sentence."""
+    sentence = queue.next_sentences(project, LOCAL_USER, 1)["sentences"][0]
+    answer = answers.Submission(key=str(uuid4()), sentence_id=sentence["id"], spans=[])
     began = time.perf_counter()
-    process = psutil.Popen(
-        line, env=environment(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
-    )
-    with closing(sqlite3.connect(project / DATABASE_FILE, 60, isolation_level=None)) as other:
+    answers.submit(project, LOCAL_USER, answer)
+    return time.perf_counter() - began
+
+
+def measure(
+    title: str, command: str, folder: Path, *arguments: object, annotating: bool = False
+) -> None:
+    line = [*COMMAND, command, folder, *map(str, arguments)]
+    with Project(folder) as project:
+        memory, saves = 0, []
+        if annotating:
+            save(project)
+        began = time.perf_counter()
+        process = psutil.Popen(
+            line, env=environment(), stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         while True:
             with suppress(psutil.Error):
                 memory = max(memory, process.memory_info().rss)
             with suppress(subprocess.TimeoutExpired):
                 errors = process.communicate(timeout=0.1)[1]
                 break
-            asked = time.perf_counter()
-            other.executescript("BEGIN IMMEDIATE; COMMIT")
-            waits.append(time.perf_counter() - asked)
-    seconds = time.perf_counter() - began
+            if annotating:
+                saves.append(1000 * save(project))
+        seconds = time.perf_counter() - began
     if process.returncode:
         print(f"{title}: {errors.decode().strip()}")
     else:
-        print(f"| {title} | {seconds:.1f} s | {memory >> 20} MB | {1000 * max(waits):.0f} ms |")
+        waits = f"{numpy.percentile(saves, 95):.0f} ms, {max(saves):.0f} ms" if saves else ""
+        print(f"| {title} | {seconds:.1f} s | {memory >> 20} MB | {waits} |")
 
 
 def main() -> None:
@@ -83,26 +101,31 @@ def main() -> None:
     parser.add_argument("--sentences", type=int, default=100_000)
     parser.add_argument("--formats", default=",".join(formats.FORMATS))
     parser.add_argument("--only", choices=["import", "attach", "export"])
+    parser.add_argument("--annotating", action="store_true", help="answer ten sentences a second")
     options = parser.parse_args()
     names, count = options.formats.split(","), options.sentences
-    print("| Command | Time | Memory | Longest wait to write |\n|---|---|---|---|")
+    timed = partial(measure, annotating=options.annotating)
+    print("| Command | Time | Memory | Save: p95, slowest |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:
 
         def prepared(name: str, size: int) -> tuple[Path, Path]:
             folder = Path(tempfile.mkdtemp(dir=scratch))
             file = folder / f"in{formats.SUFFIXES[name]}"
             write_input(file, name, sample(options.corpus, size))
-            spanloop("new", folder / "project")
+            with Project.create(folder / "project") as project:
+                if options.annotating:
+                    pool = "\n".join(f"Answer number {number}." for number in range(5000))
+                    import_sources(project, [text_source("pool.txt", pool)])
             return folder / "project", file
 
         if options.only in (None, "import"):
             for name in (name for name in names if formats.FORMATS[name].read):
-                measure(f"import {count:,}, {name}", "import", *prepared(name, count))
+                timed(f"import {count:,}, {name}", "import", *prepared(name, count))
         if options.only in (None, "attach"):
             project, file = prepared("jsonl", count)
             spanloop("import", project, file, "--as", "text")
-            measure(f"attach labels to {count:,}", "import", project, file)
-            measure("withdraw them", "imports", project, "--withdraw", 2)
+            timed(f"attach labels to {count:,}", "import", project, file)
+            timed("withdraw them", "imports", project, "--withdraw", 2 + options.annotating)
         if options.only in (None, "export"):
             project, file = prepared("jsonl", EXPORTED)
             spanloop("import", project, file)
