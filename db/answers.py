@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from sqlalchemy import (
+    BindParameter,
     ColumnElement,
     String,
     and_,
@@ -68,11 +69,40 @@ FLAGGED = and_(
     ~exists().where(Dismissal.key == "flag " + Answer.id.cast(String)),
 )
 
+# Every answer runs these.
+_IDS: BindParameter[list[int]] = bindparam("ids", expanding=True)
+_KEYED = select(Answer).where(Answer.key == bindparam("key"))
+_GIVEN = (
+    select(Answer)
+    .where(Answer.sentence_id == bindparam("sentence"), Answer.user_id + 0 == bindparam("user"))
+    .where(given())
+    .order_by(Answer.id.desc())
+)
+_STANDING = select(*_SAID).where(Answer.sentence_id.in_(_IDS), standing()).order_by(Answer.id)
+_PUT_IN_FORCE = update(Sentence).where(
+    Sentence.id == bindparam("row"), Sentence.status != "retired"
+)
+_OVERLAPS = select(Overlap).where(Overlap.sentence_id.in_(_IDS))
+_OUTDATED = exists().where(
+    Sentence.id == Revisit.sentence_id,
+    Sentence.status == "finished",
+    Answer.id == Sentence.answer_id,
+    Label.id == Revisit.label_id,
+    Answer.label_set_version < Label.label_set_version,
+)
+_REVISITED = update(Revisit).where(Revisit.sentence_id.in_(_IDS)).values(pending=_OUTDATED)
+_UNCOMPARED = delete(Comparison).where(Comparison.sentence_id.in_(_IDS))
 
-def given_by(session: Session, user_id: int, sentence_id: int) -> Sequence[Answer]:
+
+def with_key(session: Session, key: str) -> Answer | None:
+    return session.scalar(_KEYED, {"key": key})
+
+
+def given_by(session: Session, user_id: int, sentence: Sentence) -> Sequence[Answer]:
     """A person's standing answers to a sentence, newest first."""
-    own = Answer.sentence_id == sentence_id, Answer.user_id + 0 == user_id, given()
-    return session.scalars(select(Answer).where(*own).order_by(Answer.id.desc())).all()
+    if sentence.answer_id is None:
+        return ()
+    return session.scalars(_GIVEN, {"sentence": sentence.id, "user": user_id}).all()
 
 
 def open_flag(session: Session, answer: Answer) -> str | None:
@@ -82,9 +112,8 @@ def open_flag(session: Session, answer: Answer) -> str | None:
 
 
 def outcomes(session: Session, sentence_ids: Sequence[int]) -> dict[int, consensus.Outcome]:
-    query = select(*_SAID).where(Answer.sentence_id.in_(sentence_ids), standing())
     answers = defaultdict(list)
-    for answer in session.execute(query.order_by(Answer.id)):
+    for answer in session.execute(_STANDING, {"ids": sentence_ids}):
         answers[answer.sentence_id].append(answer)
     return {id: consensus.outcome(answers[id]) for id in sentence_ids}
 
@@ -101,8 +130,7 @@ def refresh(session: Session, sentence_ids: Sequence[int]) -> None:
         status = best.status if best else "untouched"
         changes.append({"row": id, "status": status, "answer_id": best and best.id})
     if changes:
-        live = Sentence.id == bindparam("row"), Sentence.status != "retired"
-        session.connection().execute(update(Sentence).where(*live), changes)
+        session.connection().execute(_PUT_IN_FORCE, changes)
         _follow(session, found)
     session.flush()
     session.expire_all()
@@ -137,22 +165,13 @@ def _in_force(session: Session, outcome: consensus.Outcome, names: Names) -> con
 
 def _follow(session: Session, found: dict[int, consensus.Outcome]) -> None:
     """Update who is still wanted for these sentences, and whose answers are to be compared."""
-    ids, connection = list(found), session.connection()
-    for overlap in session.scalars(select(Overlap).where(Overlap.sentence_id.in_(ids))):
+    these, connection = {"ids": list(found)}, session.connection()
+    for overlap in session.scalars(_OVERLAPS, these):
         outcome = found[overlap.sentence_id]
         done = overlap.people if outcome.overruled else len(outcome.independent)
         overlap.missing = max(0, overlap.people - done)
-
-    outdated = exists().where(
-        Sentence.id == Revisit.sentence_id,
-        Sentence.status == "finished",
-        Answer.id == Sentence.answer_id,
-        Label.id == Revisit.label_id,
-        Answer.label_set_version < Label.label_set_version,
-    )
-    connection.execute(update(Revisit).where(Revisit.sentence_id.in_(ids)).values(pending=outdated))
-
-    connection.execute(delete(Comparison).where(Comparison.sentence_id.in_(ids)))
+    connection.execute(_REVISITED, these)
+    connection.execute(_UNCOMPARED, these)
     if compared := [
         {"sentence_id": id, "answer_ids": [answer.id for answer in outcome.independent]}
         for id, outcome in found.items()

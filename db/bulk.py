@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
-from sqlalchemy import ColumnElement, delete, exists, func, select, update
+from sqlalchemy import ColumnElement, delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from db import counts
@@ -116,8 +116,6 @@ def insert(
         first += len(answers)
     counts.add_sentences(session, first_sentence)
     counts.add_places(session, first_place)
-    grown = Import.sentences + sum(len(rows.sentences) for rows in stretches)
-    session.execute(update(Import).where(Import.id == import_id).values(sentences=grown))
     run(f"PRAGMA cache_size={usual}")
 
 

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Row, and_, func, select, update
+from sqlalchemy import ColumnElement, Row, and_, bindparam, exists, func, select, update
 from sqlalchemy.orm import Session
 
 from db.labels import label_names as label_names
 from db.labels import labels as labels
-from db.schema import Answer, Document, Import, Occurrence, Sentence, Settings
+from db.schema import Answer, Count, Document, Import, Occurrence, Sentence, Settings
 
 IN_FORCE = and_(Import.done, ~Import.withdrawn)
 DONE = select(Import.id).where(IN_FORCE).scalar_subquery()
@@ -39,6 +39,16 @@ _ANSWERED = (
     Answer.unsure,
     Answer.label_set_version,
 )
+# Every poll or answer runs these, and building a query takes longer than running it.
+_SETTINGS = select(Settings)
+_CHANGED = update(Settings).values(revision=Settings.revision + 1)
+_SENTENCE = select(Sentence).where(Sentence.id == bindparam("id"), VISIBLE)
+_SENTENCES = select(Sentence).where(Sentence.id.in_(bindparam("ids", expanding=True)))
+_COUNTS = (
+    select(Count.status, func.sum(Count.sentences), func.sum(Count.places))
+    .where(Count.import_id.in_(DONE), Count.status != "retired")
+    .group_by(Count.status)
+)
 
 
 class Labelled(NamedTuple):
@@ -49,17 +59,27 @@ class Labelled(NamedTuple):
 
 
 def settings(session: Session) -> Settings:
-    return session.get_one(Settings, 1)
+    return session.scalars(_SETTINGS).one()
 
 
 def mark_changed(session: Session) -> None:
-    session.execute(update(Settings).values(revision=Settings.revision + 1))
+    session.connection().execute(_CHANGED)
+
+
+def visible_sentence(session: Session, sentence_id: int) -> Sentence | None:
+    return session.scalar(_SENTENCE, {"id": sentence_id})
+
+
+def sentences(session: Session, ids: Sequence[int]) -> Sequence[Sentence]:
+    return session.scalars(_SENTENCES, {"ids": ids}).all()
 
 
 def is_live(sentence_id: Any) -> ColumnElement[bool]:
-    """True unless the sentence has been withdrawn, joined or split."""
-    live = select((Sentence.status != "retired") & VISIBLE)
-    return live.where(Sentence.id == sentence_id).scalar_subquery()
+    """True unless the sentence, which was in the pool, has been withdrawn, joined or split."""
+    retired = select(Sentence.id).where(ANY_KIND, Sentence.status == "retired").correlate(None)
+    visible = select(VISIBLE).where(Sentence.id == sentence_id).scalar_subquery()
+    # Unless an import is withdrawn, no sentence need be looked up.
+    return sentence_id.not_in(retired) & (~exists().where(Import.withdrawn) | visible)
 
 
 def labelled(session: Session, which: ColumnElement[bool] = TRAINING) -> Labelled:
@@ -90,26 +110,14 @@ def occurrences(session: Session, *, only: ColumnElement[bool] | None = None) ->
     yield from session.execute(query.execution_options(yield_per=2000))
 
 
-def occurrence_counts(session: Session) -> dict[str, int]:
-    query = (
-        select(_STATUS, func.count())
-        .join_from(Occurrence, Sentence)
-        .join_from(Occurrence, Document)
-        .outerjoin(Answer, Answer.id == _IN_FORCE)
-        .where(SHOWN)
-        .group_by(_STATUS)
-    )
-    return dict(session.execute(query).all())
+def occurrence_counts(session: Session) -> Counter[str]:
+    """The places where sentences occur, by the status of the answer in force there."""
+    return +Counter({status: places for status, _, places in session.execute(_COUNTS)})
 
 
 def sentence_counts(session: Session) -> Counter[str]:
-    """Distinct sentences by status. The untouched ones, which may be millions, are not read."""
-    touched = Sentence.status.in_(["skipped", "partial", "disputed", "finished"])
-    query = select(Sentence.status, func.count()).where(ANY_KIND, touched, VISIBLE)
-    counts = Counter(dict(session.execute(query.group_by(Sentence.status)).all()))
-    total = session.scalar(select(func.sum(Import.sentences)).where(IN_FORCE)) or 0
-    counts["untouched"] = total - counts.total()
-    return counts
+    """Distinct sentences by status."""
+    return +Counter({status: distinct for status, distinct, _ in session.execute(_COUNTS)})
 
 
 def pool_after(session: Session, digest: int | None, limit: int) -> Sequence[Row]:

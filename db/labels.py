@@ -11,12 +11,13 @@ from sqlalchemy.orm import Session
 from db.schema import Import, Label
 from db.schema.base import Rows
 
+_VISIBLE = Label.import_id.is_(None) | Label.import_id.in_(select(Import.id).where(Import.done))
+_EVERY = select(Label).where(_VISIBLE).order_by(Label.id)
+
 
 def every_label(session: Session) -> Sequence[Label]:
     """Merged and retired ones too, in the order in which they were added."""
-    visible = Label.import_id.is_(None) | Label.import_id.in_(select(Import.id).where(Import.done))
-    query = select(Label).where(visible).order_by(Label.id)
-    return session.scalars(query).all()
+    return session.scalars(_EVERY).all()
 
 
 def in_use(label: Label) -> bool:

@@ -4,13 +4,14 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from sqlalchemy import Integer, Row, case, func, select
+from sqlalchemy import Integer, Row, bindparam, case, func, select, text
 from sqlalchemy.orm import Session
 
-from db.answers import standing
-from db.corpus import ANY_KIND, VISIBLE, is_live
+from db.answers import given
+from db.corpus import VISIBLE, is_live
 from db.labels import Names
 from db.schema import Answer, Sentence
+from db.schema.answers import SENT_FINISHED
 from db.schema.teamwork import Revisit
 
 # A sentence that stayed on screen for longer was left there.
@@ -18,6 +19,34 @@ LONGEST_MS = 300_000
 DAY = 24 * 3600
 # Hidden from the index, which would visit the sentences in shuffled order, six times more slowly.
 _IN_FORCE = (Sentence.status + "" == "finished") & VISIBLE & (Answer.id == Sentence.answer_id + 0)
+_UNDONE = select(Answer.undoes).where(Answer.undoes.is_not(None)).correlate(None)
+# The finished answers that people sent and that stand. Their index holds all that this asks.
+_FINISHES = text(SENT_FINISHED), Answer.id.not_in(_UNDONE), is_live(Answer.sentence_id)
+_OWN_FIRSTS = (
+    select(func.min(Answer.created_at).label("at"))
+    .where(Answer.user_id == bindparam("user"), *_FINISHES)
+    .group_by(Answer.sentence_id)
+    .subquery()
+)
+_OWN_COUNTS = select(func.count(), func.count().filter(_OWN_FIRSTS.c.at >= bindparam("since")))
+_OWN_TIMES = (
+    select(Answer.elapsed_ms)
+    .where(Answer.user_id == bindparam("user"), given(), Answer.status + "" == "finished")
+    .where(Answer.elapsed_ms > 0, Answer.replaces.is_(None), is_live(Answer.sentence_id))
+    .order_by(Answer.id.desc())
+    .limit(bindparam("count"))
+)
+
+
+def finished_by(session: Session, user_id: int, since: float) -> tuple[int, int]:
+    """How many sentences a person has finished: in all, and for the first time `since`."""
+    total, recent = session.execute(_OWN_COUNTS, {"user": user_id, "since": since}).one()
+    return total, recent
+
+
+def latest_times(session: Session, user_id: int, count: int) -> Sequence[int]:
+    """The milliseconds that a person's newest sentences took, but for corrections."""
+    return session.scalars(_OWN_TIMES, {"user": user_id, "count": count}).all()
 
 
 def entities(session: Session, names: Names) -> Counter[int]:
@@ -43,10 +72,7 @@ def revisits(session: Session) -> dict[int, int]:
 
 def work_by_day(session: Session, utc_offset: int) -> Sequence[Row]:
     """For each person and day, sums over the first finished answer that they gave each sentence."""
-    sent = Answer.key.is_not(None), Answer.status == "finished", standing()
-    retired = ANY_KIND, Sentence.status == "retired"
-    live = Answer.sentence_id.not_in(select(Sentence.id).where(*retired))
-    firsts = select(func.min(Answer.id)).where(*sent, live)
+    firsts = select(func.min(Answer.id)).where(*_FINISHES)
     day = ((Answer.created_at + utc_offset) / DAY).cast(Integer)
     from_model = Answer.model_version.is_not(None) | (func.json_array_length(Answer.shown) > 0)
     # One that started from saved labels differs from the suggestions without any correction.
@@ -59,5 +85,5 @@ def work_by_day(session: Session, utc_offset: int) -> Sequence[Row]:
         func.total(func.min(Answer.elapsed_ms, LONGEST_MS)).label("milliseconds"),
         func.count(case((suggested, 1))).label("suggested"),
         func.count(case((suggested & (Answer.shown != Answer.spans), 1))).label("changed"),
-    ).where(Answer.id.in_(firsts.group_by(Answer.sentence_id, Answer.user_id)))
+    ).where(Answer.id.in_(firsts.group_by(Answer.user_id, Answer.sentence_id)))
     return session.execute(query.group_by(Answer.user_id, day)).all()

@@ -1,6 +1,6 @@
 """Sentences that occur more than once: whose they are, which places show, and with what labels."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from sqlalchemy import Row, bindparam, exists, func, select, update
@@ -121,7 +121,7 @@ def rehome(session: Session, ids: Sequence[int], homes: set[int]) -> int:
     homeless = {id: home for id, home in _homes(session, ids).items() if home not in homes}
     places = reversed(_places(session, list(homeless))) if homeless else ()
     moves = {place.sentence_id: place.import_id for place in places if place.import_id in homes}
-    _move(session, homeless, moves)
+    _move(session, moves)
     return len(moves)
 
 
@@ -133,7 +133,7 @@ def refit(session: Session, ids: Sequence[int]) -> None:
         _places(session, ids),
         key=lambda place: (place.import_id in active, place.import_id == homes[place.sentence_id]),
     )
-    _move(session, homes, {place.sentence_id: place.import_id for place in best_last})
+    _move(session, {place.sentence_id: place.import_id for place in best_last})
     refresh_places(session, ids)
 
 
@@ -142,15 +142,10 @@ def _homes(session: Session, ids: Sequence[int]) -> dict[int, int]:
     return dict(session.connection().execute(query).all())
 
 
-def _move(session: Session, homes: dict[int, int], moves: dict[int, int]) -> None:
+def _move(session: Session, moves: dict[int, int]) -> None:
     if moves:
         moving = update(Sentence).where(Sentence.id == bindparam("row"))
         session.connection().execute(moving, [{"row": i, "import_id": h} for i, h in moves.items()])
-    growth = Counter(moves.values())
-    growth.subtract(homes[id] for id in moves)
-    for id, change in growth.items():
-        its_import = update(Import).where(Import.id == id)
-        session.execute(its_import.values(sentences=Import.sentences + change))
 
 
 def refresh_places(session: Session, sentence_ids: Sequence[int]) -> None:

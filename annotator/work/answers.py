@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
-from sqlalchemy import delete, select
+from sqlalchemy import select
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
@@ -12,9 +12,9 @@ from annotator.project import Project
 from annotator.text.spans import trim
 from annotator.text.values import Span
 from annotator.work import tallies
-from db import answers, consensus, corpus, places, repeats, sharing
+from db import answers, consensus, corpus, places, queue, repeats, sharing
 from db.labels import Names
-from db.schema import Answer, Lease, Sentence
+from db.schema import Answer, Sentence
 
 Number = Annotated[int, Field(ge=0, lt=2**53, strict=True)]
 Key = Annotated[str, Field(min_length=1, max_length=200)]
@@ -64,7 +64,7 @@ def record(session: Session, user_id: int, given: Submission, **decided: Any) ->
     names = corpus.label_names(session)
     ids = names.ids(given.label_set_version)
     spans = stored(given.spans, sentence.text, ids)
-    if earlier := session.scalar(select(Answer).where(Answer.key == given.key)):
+    if earlier := answers.with_key(session, given.key):
         said = earlier.user_id, earlier.sentence_id, earlier.status, names.current(earlier.spans)
         if said != (user_id, sentence.id, given.status, names.current(spans)):
             raise UserError(f"The key {given.key!r} was already used for another answer.")
@@ -75,11 +75,12 @@ def record(session: Session, user_id: int, given: Submission, **decided: Any) ->
         _check_range(stretch, sentence.text)
     unsure = [[stretch.start, stretch.end] for stretch in given.unsure] or None
     if given.client is not None and given.status != "skipped":
-        _check_newest(session, user_id, given, (spans, unsure, given.flag))
+        _check_newest(session, user_id, sentence, given.replaces, (spans, unsure, given.flag))
     offered = corpus.settings(session).label_set_version
     if given.label_set_version is not None:
         offered = min(offered, given.label_set_version)
-    base = session.get(Answer, decided.get("based_on", given.based_on) or 0)
+    based_on = decided.get("based_on", given.based_on)
+    base = session.get(Answer, based_on) if based_on else None
     base = base if base and base.sentence_id == sentence.id and given.status != "skipped" else None
     hidden = _retired_spans(session, base, names) if base else []
     fields = {
@@ -95,12 +96,8 @@ def record(session: Session, user_id: int, given: Submission, **decided: Any) ->
         ),
     }
     answer = append(session, sentence, **fields | decided)
-    settle(session, [sentence.id])
-    ending = delete(Lease).where(Lease.sentence_id == sentence.id)
-    # Whoever holds it now keeps it, unless this answer has left them nothing to do.
-    if given.status != "finished" or sharing.wants_more_people(session, sentence.id):
-        ending = ending.where(Lease.user_id == user_id)
-    session.execute(ending)
+    settle(session, [given.sentence_id])
+    queue.end_lease(session, given.sentence_id, user_id, finished=given.status == "finished")
     return answer
 
 
@@ -156,7 +153,7 @@ def undo(project: Project, user_id: int, key: str) -> int:
 
 
 def sentence_with(session: Session, sentence_id: int, *, retired: bool = False) -> Sentence:
-    sentence = session.scalar(select(Sentence).where(Sentence.id == sentence_id, corpus.VISIBLE))
+    sentence = corpus.visible_sentence(session, sentence_id)
     if sentence is None:
         raise UserError(f"This project has no sentence {sentence_id}.")
     if not retired:
@@ -191,10 +188,13 @@ def _check_live(sentence: Sentence) -> None:
         raise UserError("This sentence has since been joined to another or split.")
 
 
-def _check_newest(session: Session, user_id: int, given: Submission, content: object) -> None:
-    own = answers.given_by(session, user_id, given.sentence_id)
+def _check_newest(
+    session: Session, user_id: int, sentence: Sentence, replaces: str | None, content: object
+) -> None:
+    own = answers.given_by(session, user_id, sentence)
     newest = next((answer for answer in own if answer.status != "skipped"), None)
-    seen = session.scalar(select(Answer.id).where(Answer.key == (given.replaces or ""))) or 0
+    replaced = answers.with_key(session, replaces) if replaces else None
+    seen = replaced.id if replaced else 0
     if newest and newest.id > seen and (newest.spans, newest.unsure, newest.flag) != content:
         raise Conflict("You saved this sentence differently in another tab.")
 

@@ -12,7 +12,7 @@ from typing import Literal
 import limits
 from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
-from sqlalchemy import delete, select
+from sqlalchemy import bindparam, delete, select
 from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
@@ -27,6 +27,13 @@ SHORTEST_PASSWORD = 8
 TRIES_FOR_A_NAME = limits.parse_many("5/minute; 30/hour")
 TRIES_FROM_AN_ADDRESS = limits.parse_many("30/minute; 300/hour")
 
+_OWNER = (
+    select(User)
+    .join(Credential)
+    .where(Credential.digest == bindparam("digest"), Credential.kind == bindparam("kind"))
+    .where(Credential.expires_at.is_(None) | (Credential.expires_at > bindparam("now")))
+    .where(User.role.is_not(None))
+)
 _hasher = PasswordHasher()
 # Each hash takes 64 MB, which a crowd of guesses must not multiply.
 _hashing = threading.Semaphore(2)
@@ -167,9 +174,7 @@ def _invited(session: Session, invitation: str) -> User:
 def _owner(session: Session, secret: str, kind: Kind) -> User | None:
     if not secret:
         return None
-    valid = Credential.expires_at.is_(None) | (Credential.expires_at > time.time())
-    this = Credential.digest == _digest(secret), Credential.kind == kind
-    return session.scalar(select(User).join(Credential).where(*this, valid, User.role.is_not(None)))
+    return session.scalar(_OWNER, {"digest": _digest(secret), "kind": kind, "now": time.time()})
 
 
 def _digest(secret: str) -> str:

@@ -20,7 +20,7 @@ def hit(
     session: Session, sentence: Sentence, user_id: int, names: Names, matches: Sequence[Token] = ()
 ) -> dict[str, Any]:
     saved = starting_point(session, sentence, user_id)
-    own = next(iter(answers.given_by(session, user_id, sentence.id)), None)
+    own = next(iter(answers.given_by(session, user_id, sentence)), None)
     rows = names.current(saved.spans) if saved else []
     spans = [(start, end, names[id]) for start, end, id in rows]
     return {

@@ -7,7 +7,7 @@ from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project
-from db import corpus
+from db import corpus, sharing
 from db.schema import Lease, Sentence
 from db.schema.teamwork import Overlap
 
@@ -47,8 +47,7 @@ def state(project: Project) -> dict[str, float]:
 
 def choose(session: Session, sentences: Sequence[Sentence]) -> set[int]:
     """The ids of those that several are to label. It is decided before anyone has seen them."""
-    these = Overlap.sentence_id.in_([sentence.id for sentence in sentences])
-    chosen = set(session.scalars(select(Overlap.sentence_id).where(these)))
+    chosen = sharing.overlaps(session, [sentence.id for sentence in sentences])
     settings = corpus.settings(session)
     for sentence in sentences:
         drawn = sentence.digest % LOTS < settings.overlap_share * LOTS

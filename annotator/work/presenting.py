@@ -12,6 +12,7 @@ from annotator.text.tokens import split_at, tokens_of
 from annotator.work import suggestions
 from annotator.work.answers import sentence_with
 from db import answers, corpus, places, sharing
+from db.labels import Names
 from db.schema import Answer, Sentence
 
 NEIGHBOURS = 2
@@ -44,7 +45,7 @@ def starting_point(session: Session, sentence: Sentence, user_id: int) -> Answer
 
 
 def _own(session: Session, sentence: Sentence, user_id: int) -> Answer | None:
-    own = answers.given_by(session, user_id, sentence.id) if sentence.answer_id else ()
+    own = answers.given_by(session, user_id, sentence)
     return next((answer for answer in own if answer.status != "skipped"), None)
 
 
@@ -62,9 +63,25 @@ def spelt(text: str, tokens: Sequence[values.Token]) -> list[dict[str, Any]]:
 
 
 def present(session: Session, sentence: Sentence, user_id: int, reason: str) -> dict[str, Any]:
-    names, text = corpus.label_names(session), sentence.text
+    return present_all(session, user_id, {sentence.id: reason})[sentence.id]
+
+
+def present_all(
+    session: Session, user_id: int, reasons: dict[int, str]
+) -> dict[int, dict[str, Any]]:
+    """These sentences by id, each shown for its key of REASONS."""
+    names, shared = corpus.label_names(session), sharing.overlaps(session, list(reasons))
+    return {
+        row.id: _present(session, row, user_id, reasons[row.id], names, overlap=row.id in shared)
+        for row in corpus.sentences(session, list(reasons))
+    }
+
+
+def _present(
+    session: Session, sentence: Sentence, user_id: int, reason: str, names: Names, *, overlap: bool
+) -> dict[str, Any]:
+    text = sentence.text
     in_force = session.get(Answer, sentence.answer_id) if sentence.answer_id else None
-    overlap = sharing.is_overlap(session, sentence.id)
     if reason == "again":
         saved = in_force
     elif overlap and reason != "opened":
@@ -74,7 +91,7 @@ def present(session: Session, sentence: Sentence, user_id: int, reason: str) -> 
         if in_force and in_force.kind == "review" and saved is not in_force:
             reason = "settled"
     spans, unsure = (names.current(saved.spans), saved.unsure or []) if saved else ([], [])
-    own = next(iter(answers.given_by(session, user_id, sentence.id)), None)
+    own = next(iter(answers.given_by(session, user_id, sentence)), None)
     edges = [(row[0], row[1]) for row in (*spans, *unsure)]
     tokens = split_at(whole_tokens(text, sentence.tokens), edges)
     reply: dict[str, Any] = {

@@ -1,20 +1,23 @@
 """Hands out sentences, each leased to one caller and with the model's suggestions."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any
 
-from sqlalchemy import delete, select
+from sqlalchemy import Row, delete, insert, select
 from sqlalchemy.orm import Session
 
 from annotator.project import Project
 from annotator.work import overlap
-from annotator.work.presenting import present
+from annotator.work.presenting import present_all
 from db import corpus, queue, sharing, training
-from db.schema import Lease, Sentence, Suggestion
+from db.schema import Lease, Suggestion
 
 LEASE_SECONDS = 300
+# Renewing only now and then spares most polls a write.
+RENEWAL_SECONDS = 30
+Reasons = dict[int, str]  # sentences in the order of handing out, each with why it was chosen
 
 
 def next_sentences(
@@ -31,36 +34,16 @@ def next_sentences(
     The client's other leases end. Sentences that were set aside follow the untouched ones: once,
     or with `aside` as often as they are set aside.
     """
-    now = time.time()
+    if not count:
+        with project.db.read() as session:
+            leases = queue.held(session, user_id, client)
+            if leases.keys() == set(holding) and not _are_due(leases.values()):
+                return _reply(session, user_id, {}, {id: leases[id].reason for id in holding})
     with project.db.write() as session:
-        own = (Lease.user_id == user_id) & (Lease.client == (client or ""))
-        dropped = own & Lease.sentence_id.not_in(holding)
-        session.execute(delete(Lease).where((Lease.expires_at < now) | dropped))
-        rows = session.scalars(select(Lease).where(Lease.sentence_id.in_(holding)))
-        leases = {row.sentence_id: row for row in rows}
-        free = [id for id in dict.fromkeys(holding) if id not in leases]
-        resumed = {id: why for id in free if (why := _reason_to_resume(session, user_id, id))}
-        leases |= {row.sentence_id: row for row in _lease(session, user_id, client, resumed)}
-        held = [leases[id] for id in dict.fromkeys(holding) if id in leases]
-        held = [row for row in held if (row.user_id, row.client) == (user_id, client)]
-        for row in held:
-            # Renewing only now and then spares most polls a write to disk.
-            if row.expires_at < now + LEASE_SECONDS - 30:
-                row.expires_at = now + LEASE_SECONDS
+        held = _keep(session, user_id, client, holding)
         fresh = _lease(session, user_id, client, _pick(session, user_id, count, aside))
     with project.db.read() as session:
-
-        def leased(row: Lease) -> dict[str, Any]:
-            sentence = session.get_one(Sentence, row.sentence_id)
-            return present(session, sentence, user_id, row.reason)
-
-        return {
-            "sentences": [leased(row) for row in fresh],
-            "held": [leased(row) for row in held],
-            "progress": _progress(session),
-            "model": _model(session),
-            "label_set_version": corpus.settings(session).label_set_version,
-        }
+        return _reply(session, user_id, fresh, held)
 
 
 def release_all(project: Project) -> None:
@@ -68,28 +51,41 @@ def release_all(project: Project) -> None:
         session.execute(delete(Lease))
 
 
-def _lease(
-    session: Session, user_id: int, client: str | None, reasons: dict[int, str]
-) -> list[Lease]:
+def _are_due(leases: Iterable[Row]) -> bool:
+    return any(row.expires_at < time.time() + LEASE_SECONDS - RENEWAL_SECONDS for row in leases)
+
+
+def _keep(session: Session, user_id: int, client: str | None, holding: Sequence[int]) -> Reasons:
+    """Renew the client's leases on these, and take up again those that had lapsed."""
+    queue.drop(session, user_id, client, holding)
+    leases = {id: row for id, row in queue.held(session, user_id, client).items() if id in holding}
+    if _are_due(leases.values()):
+        queue.renew(session, list(leases), time.time() + LEASE_SECONDS)
+    lapsed = [id for id in dict.fromkeys(holding) if id not in leases]
+    resumed = {id: why for id in lapsed if (why := _reason_to_resume(session, user_id, id))}
+    reasons = {id: row.reason for id, row in leases.items()}
+    reasons |= _lease(session, user_id, client, resumed)
+    return {id: reasons[id] for id in holding if id in reasons}
+
+
+def _lease(session: Session, user_id: int, client: str | None, reasons: Reasons) -> Reasons:
     if not reasons:
-        return []
-    sentences = session.scalars(select(Sentence).where(Sentence.id.in_(reasons))).all()
-    for id in overlap.choose(session, sentences):
+        return {}
+    for id in overlap.choose(session, corpus.sentences(session, list(reasons))):
         reasons[id] = reasons[id] if reasons[id] in ("again", "control") else "overlap"
     holder = {"user_id": user_id, "client": client, "expires_at": time.time() + LEASE_SECONDS}
-    rows = [Lease(sentence_id=id, reason=reason, **holder) for id, reason in reasons.items()]
-    session.add_all(rows)
-    return rows
+    rows = [{"sentence_id": id, "reason": reason} | holder for id, reason in reasons.items()]
+    session.connection().execute(insert(Lease), rows)
+    return reasons
 
 
-def _pick(session: Session, user_id: int, count: int, aside: bool) -> dict[int, str]:
-    """The sentences to hand out, in order, each with the reason."""
+def _pick(session: Session, user_id: int, count: int, aside: bool) -> Reasons:
     if not count:
         return {}
     every = corpus.settings(session).control_every
     recent = queue.latest_served(session, every)
     control = queue.shuffled(session, count, control=True)
-    picked: dict[int, str] = {}
+    picked: Reasons = {}
     due, usual = (
         (pair for pair in pairs if pair[0] not in picked)
         for pairs in (
@@ -123,8 +119,8 @@ def _by_priority(
 
 
 def _reason_to_resume(session: Session, user_id: int, sentence_id: int) -> str | None:
-    sentence = session.scalar(select(Sentence).where(Sentence.id == sentence_id, corpus.VISIBLE))
-    if sentence is None or sentence.status == "retired":
+    sentence = corpus.visible_sentence(session, sentence_id)
+    if sentence is None or sentence.status == "retired" or queue.is_leased(session, sentence_id):
         return None
     if sentence.status in ("finished", "disputed"):
         if sharing.second_opinions(session, 1, user_id, None, only=sentence_id):
@@ -136,6 +132,17 @@ def _reason_to_resume(session: Session, user_id: int, sentence_id: int) -> str |
         return "aside"
     ranked = session.scalar(select(Suggestion.id).where(Suggestion.sentence_id == sentence_id))
     return "uncertain" if ranked else "random"
+
+
+def _reply(session: Session, user_id: int, fresh: Reasons, held: Reasons) -> dict[str, Any]:
+    presented = present_all(session, user_id, fresh | held)
+    return {
+        "sentences": [presented[id] for id in fresh],
+        "held": [presented[id] for id in held],
+        "progress": _progress(session),
+        "model": _model(session),
+        "label_set_version": corpus.settings(session).label_set_version,
+    }
 
 
 def _progress(session: Session) -> dict[str, int]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from uuid import uuid4
 
 from filelock import Timeout
-from sqlalchemy import delete, exists, func, select, update
+from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
 from annotator.errors import UserError
@@ -19,7 +19,7 @@ from annotator.work.answers import sentence_with, settle
 from annotator.work.presenting import present, whole_tokens
 from db import answers, corpus, counts, repeats, sharing
 from db.loading import digest_of
-from db.schema import Answer, Document, Import, Lease, Occurrence, Prediction, Sentence
+from db.schema import Answer, Document, Lease, Occurrence, Prediction, Sentence
 from db.schema.base import Rows
 from db.schema.teamwork import Overlap, Revisit
 
@@ -179,13 +179,7 @@ def _sentence(
     session.add(sentence)
     session.flush()
     counts.add_sentences(session, sentence.id)
-    _count(session, sentence, 1)
     return sentence, False
-
-
-def _count(session: Session, sentence: Sentence, change: int) -> None:
-    its_import = update(Import).where(Import.id == sentence.import_id)
-    session.execute(its_import.values(sentences=Import.sentences + change))
 
 
 def _last_words(session: Session, sentence_id: int) -> list[Answer]:
@@ -297,7 +291,6 @@ def _finish(session: Session, old: Sequence[Sentence], new: Sequence[Sentence]) 
     for sentence in dict.fromkeys(old):
         if not session.scalar(select(exists().where(Occurrence.sentence_id == sentence.id))):
             sentence.status, sentence.answer_id, sentence.control = "retired", None, False
-            _count(session, sentence, -1)
             session.execute(delete(Lease).where(Lease.sentence_id == sentence.id))
     settle(session, [sentence.id for sentence in new])
     repeats.refit(session, [sentence.id for sentence in (*old, *new)])

@@ -62,7 +62,7 @@ def waiting(project: Project, queue: Queue, offset: int = 0) -> list[dict[str, A
 def decide(project: Project, user_id: int, decision: Decision) -> None:
     """Settle a sentence. The lead's answer is the one that trains and exports from then on."""
     with project.db.write() as session:
-        if session.scalar(select(Answer.id).where(Answer.key == decision.key)):
+        if answers.with_key(session, decision.key):
             return
         sentence = answering.sentence_with(session, decision.sentence_id)
         if sentence.answer_id != decision.answer_id:
@@ -83,7 +83,7 @@ def decide(project: Project, user_id: int, decision: Decision) -> None:
 
 def undo(project: Project, user_id: int, key: str) -> None:
     with project.db.read() as session:
-        answered = session.scalar(select(Answer.id).where(Answer.key == key))
+        answered = answers.with_key(session, key)
     if answered:
         answering.undo(project, user_id, key)
     with project.db.write() as session:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from sqlalchemy import Row, func, select, true, update
+from sqlalchemy import Row, bindparam, func, select, true, update
 from sqlalchemy.orm import Session
 
 from annotator.project import Project
@@ -22,11 +22,15 @@ BATCH = 300
 # ("token", user, label, user, label, …), ("entity", user, user, label, how many of the two
 # marked it), or ("sentence", user, user, …)
 Pattern = tuple
+_COMPARED = (
+    select(Comparison.id, Comparison.answer_ids, Sentence.text, Sentence.tokens)
+    .join(Sentence)
+    .where(Sentence.id.in_(bindparam("ids", expanding=True)))
+)
 
 
 def count(session: Session, sentence_ids: Sequence[int]) -> None:
-    wanted = select(Comparison.id, Comparison.answer_ids, Sentence.text, Sentence.tokens)
-    rows = session.execute(wanted.join(Sentence).where(Sentence.id.in_(sentence_ids))).all()
+    rows = session.execute(_COMPARED, {"ids": sentence_ids}).all()
     if not rows:
         return
     names = corpus.label_names(session)

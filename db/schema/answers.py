@@ -7,6 +7,9 @@ from sqlalchemy.orm import Mapped, mapped_column
 
 from db.schema.base import Base, Rows
 
+# Spelt out, since SQLite uses the index of these rows only for a query with the same words.
+SENT_FINISHED = "\"key\" IS NOT NULL AND status = 'finished'"
+
 
 def _sparse(column: str, having: str | None = None) -> Index:
     """An index without the rows that files give, so that imports do not pay for it."""
@@ -23,6 +26,11 @@ class Answer(Base):
         _sparse("batch"),
         _sparse("flag"),
         _sparse("user_id", "key"),
+        Index(
+            "ix_answers_finished",
+            *("user_id", "sentence_id", "created_at"),
+            sqlite_where=text(SENT_FINISHED),
+        ),
     )
 
     key: Mapped[str | None] = mapped_column(unique=True)

@@ -17,7 +17,6 @@ class Import(Base):
     name: Mapped[str]
     digest: Mapped[str]
     mode: Mapped[str]
-    sentences: Mapped[int] = mapped_column(default=0)  # those that were new to the project
     summary: Mapped[str] = mapped_column(default="")
     new_users: Mapped[list[int]] = mapped_column(default=list)  # they go again if it fails
     done: Mapped[bool] = mapped_column(default=False)

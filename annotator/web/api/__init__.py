@@ -14,6 +14,7 @@ from annotator.errors import UserError
 from annotator.web.desk import Desk
 from annotator.web.guard import check_role
 from annotator.web.language import message
+from annotator.work.answers import Conflict
 
 
 def add_routes(app: FastAPI, desk: Desk) -> None:
@@ -23,6 +24,17 @@ def add_routes(app: FastAPI, desk: Desk) -> None:
             app.include_router(router, prefix="/api", dependencies=[Depends(check_role)])
     app.add_exception_handler(UserError, _refuse)
     app.add_exception_handler(RequestValidationError, _refuse)
+    app.add_exception_handler(Conflict, _conflict)
+    app.add_exception_handler(OSError, _fail)
+
+
+def _conflict(_: Request, error: Exception) -> JSONResponse:
+    return JSONResponse({"detail": message(str(error))}, status_code=409)
+
+
+def _fail(_: Request, error: Exception) -> JSONResponse:
+    """The editor sends an answer again after this status, and sets it aside after a 422."""
+    return JSONResponse({"detail": message(str(error))}, status_code=507)
 
 
 def _refuse(_: Request, error: Exception) -> JSONResponse:

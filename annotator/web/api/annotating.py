@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Path
+from fastapi import APIRouter, Path
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
@@ -53,10 +53,7 @@ def open_sentence(project: Open, user: CallerId, sentence_id: Id) -> JSONRespons
 
 @router.post("/answers")
 def answer(project: Open, user: CallerId, submission: answers.Submission) -> dict[str, int]:
-    try:
-        return {"id": answers.submit(project, user, submission)}
-    except answers.Conflict as conflict:
-        raise HTTPException(409, message(str(conflict))) from None
+    return {"id": answers.submit(project, user, submission)}
 
 
 @router.post("/undo")

@@ -2,13 +2,13 @@
 
 from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Query
+from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 
 from annotator.web.api.common import CallerId, Open
 from annotator.web.language import message
 from annotator.work import audits, phrases, review
-from annotator.work.answers import Conflict, Key, Number
+from annotator.work.answers import Key, Number
 
 router = APIRouter(prefix="/projects/{project_id}/review")
 Phrase = Annotated[str, Field(min_length=1, max_length=10_000)]
@@ -46,10 +46,7 @@ def waiting(
 
 @router.post("/decisions")
 def decide(project: Open, user: CallerId, decision: review.Decision) -> dict[str, Any]:
-    try:
-        review.decide(project, user, decision)
-    except Conflict as conflict:
-        raise HTTPException(409, message(str(conflict))) from None
+    review.decide(project, user, decision)
     return summary(project)
 
 

@@ -31,7 +31,6 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("mode", sa.String(), nullable=False),
-        sa.Column("sentences", sa.Integer(), nullable=False),
         sa.Column("summary", sa.String(), nullable=False),
         sa.Column("new_users", sa.JSON(none_as_null=True), nullable=False),
         sa.Column("done", sa.Boolean(), nullable=False),
@@ -250,6 +249,13 @@ def upgrade() -> None:
     )
     op.create_index(op.f("ix_answers_document_id"), "answers", ["document_id"], unique=False)
     op.create_index(
+        "ix_answers_finished",
+        "answers",
+        ["user_id", "sentence_id", "created_at"],
+        unique=False,
+        sqlite_where=sa.text("\"key\" IS NOT NULL AND status = 'finished'"),
+    )
+    op.create_index(
         "ix_answers_flag",
         "answers",
         ["flag"],
@@ -431,4 +437,43 @@ def upgrade() -> None:
     op.execute(
         "CREATE TRIGGER answers_kept BEFORE DELETE ON answers WHEN NOT EXISTS "
         f"(SELECT 1 FROM imports WHERE id = OLD.import_id AND NOT done) {refuse}"
+    )
+    _keep_counts()
+
+
+def _keep_counts() -> None:
+    """Triggers on changes to what the counts table sums up."""
+
+    def add(rows: str) -> str:
+        return (
+            f"INSERT INTO counts (import_id, status, sentences, places) {rows} "
+            "ON CONFLICT (import_id, status) DO UPDATE "
+            "SET sentences = sentences + excluded.sentences, places = places + excluded.places;"
+        )
+
+    def sentence(row: str, sign: int) -> str:
+        return add(f"VALUES ({row}.import_id, {row}.status, {sign}, 0)") + add(
+            f"SELECT import_id, {row}.status, 0, {sign} * count() "
+            "FROM occurrences JOIN documents ON documents.id = document_id "
+            f"WHERE sentence_id = {row}.id AND answer_id IS NULL AND NOT hidden GROUP BY +import_id"
+        )
+
+    def place(row: str, sign: int) -> str:
+        return add(
+            f"VALUES ((SELECT import_id FROM documents WHERE id = {row}.document_id), "
+            f"coalesce((SELECT status FROM answers WHERE id = {row}.answer_id), "
+            f"(SELECT status FROM sentences WHERE id = {row}.sentence_id)), "
+            f"0, {sign} * (NOT {row}.hidden))"
+        )
+
+    op.execute(
+        "CREATE TRIGGER sentence_changed AFTER UPDATE OF import_id, status ON sentences "
+        f"BEGIN {sentence('OLD', -1)} {sentence('NEW', 1)} END"
+    )
+    op.execute(
+        "CREATE TRIGGER place_changed AFTER UPDATE OF sentence_id, answer_id, hidden "
+        f"ON occurrences BEGIN {place('OLD', -1)} {place('NEW', 1)} END"
+    )
+    op.execute(
+        f"CREATE TRIGGER place_gone AFTER DELETE ON occurrences BEGIN {place('OLD', -1)} END"
     )
