@@ -5,28 +5,19 @@ python -m benchmarks.dashboard LABELLED [--sentences N] [--folder KEPT]
 
 import argparse
 import os
-import random
 import statistics
 import tempfile
-import time
-from itertools import cycle, islice
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
-from sqlalchemy import insert, select
 
-from annotator import formats
 from annotator.project import Project, is_project
-from annotator.text.values import Document, Sentence
-from annotator.work import accounts, answers, retrains
-from annotator.work.importing import Source, import_sources
+from annotator.work import accounts
+from benchmarks import pools
 from benchmarks.driving import App, launch_chromium
-from db import corpus, schema
+from db import corpus
 
-PEOPLE = ("Lea", "Ana", "Bo", "Cy", "Di")
-OVERLAP = 0.1
-SLIPS = 0.05
-DAYS = 30
+PEOPLE = 5
 OPENINGS = 5
 # For the worker to start, which takes a core for a few seconds.
 SETTLING_MS = 10_000
@@ -41,58 +32,9 @@ TIME_OPENING = """async () => {
 }"""
 
 
-def build(folder: Path, labelled: Path, count: int) -> None:
-    """The corpus's sentences over and over, numbered to keep them apart, with simulated answers."""
-    gold = [sentence for document in formats.read(labelled) for sentence in document.sentences]
-    texts = {f"{s.text} {n}": s.spans for n, s in enumerate(islice(cycle(gold), count))}
-    labels = sorted({span.label for sentence in gold for span in sentence.spans})
-    chance, now = random.Random(0), time.time()
-    with Project.create(folder, labels=labels, encoder="bilstm") as project:
-        retrains.set_automatic(project, False)
-        import_sources(
-            project, [Source("text", "text", (Document(t, (Sentence(t),)) for t in texts))]
-        )
-        for name in PEOPLE:
-            accounts.invite(project, name, "lead" if name == PEOPLE[0] else "annotator")
-        with project.db.read() as session:
-            ids = corpus.label_names(session).ids()
-            place = schema.Occurrence.sentence_id, schema.Occurrence.document_id
-            places = session.execute(
-                select(schema.Sentence.text, *place).join(schema.Occurrence)
-            ).all()
-
-        def reading(text: str) -> list[list[int]]:
-            spans = ([start, end, ids[label]] for start, end, label in texts[text])
-            return [span for span in spans if chance.random() > SLIPS]
-
-        for first in range(0, len(places), 500):
-            batch = places[first : first + 500]
-            rows = [
-                {
-                    "key": f"{user} {id}",
-                    "sentence_id": id,
-                    "document_id": document_id,
-                    "start": 0,
-                    "end": len(text),
-                    "user_id": user,
-                    "status": "finished",
-                    "spans": reading(text),
-                    "shown": reading(text),
-                    "label_set_version": 1,
-                    "elapsed_ms": chance.randrange(2000, 4000 * user),
-                    "created_at": now - DAYS * 86400 * (1 - first / len(places)),
-                }
-                for text, id, document_id in batch
-                for user in chance.sample(range(1, 6), 1 + (chance.random() < OVERLAP))
-            ]
-            with project.db.write() as session:
-                session.connection().execute(insert(schema.Answer), rows)
-                answers.settle(session, [id for _, id, _ in batch])
-
-
 def measure(folder: Path) -> None:
     with Project(folder) as project:
-        invitation = accounts.invite_again(project, PEOPLE[0])
+        invitation = accounts.invite_again(project, pools.LEAD)
         with project.db.read() as session:
             print(dict(corpus.sentence_counts(session)))
     with App(folder) as app, sync_playwright() as playwright:
@@ -120,7 +62,8 @@ def main() -> None:
         os.environ["SPANLOOP_HOME"] = scratch
         folder = options.folder or Path(scratch) / "project"
         if not is_project(folder):
-            build(folder, options.labelled, options.sentences)
+            pool, size = pools.Pool.of(options.labelled), options.sentences
+            pools.build(folder, pool, size, size, PEOPLE)
         measure(folder)
 
 
