@@ -10,9 +10,8 @@ import gradio as gr
 
 from annotator.errors import UserError
 from annotator.web.desk import Download
-from annotator.web.language import message
-from annotator.work.importing import Mode, Source, text_source
-from annotator.work.sources import file_sources
+from annotator.web.language import message, t
+from annotator.work.sources import Mode, Source, file_sources, text_source
 
 STATIC = Path(__file__).with_name("static")
 P = ParamSpec("P")
@@ -74,21 +73,17 @@ def on_click(
     return waiting.then(explained(handler), inputs, box, show_progress="hidden")
 
 
-def text_inputs() -> list[Any]:
-    with gr.Row(equal_height=True):
-        files = gr.File(
-            label="Files: text, tables, zips or another tool's export",
-            file_count="multiple",
-            height=170,
-        )
-        pasted = gr.Textbox(label="Or paste text", lines=5, max_lines=5)
-    return [files, pasted]
-
-
-def sources(files: Sequence[str] | None, pasted: str | None, mode: Mode) -> list[Source]:
-    found = file_sources([Path(file) for file in files or ()], mode)
+def sources(
+    files: Sequence[str] | None, pasted: str | None, mode: Mode, **options: Any
+) -> list[Source]:
+    """What a form's files and pasted text hold. The options say how to read them."""
+    found = file_sources([Path(file) for file in files or ()], mode, **options)
     if pasted and pasted.strip():
-        found.append(text_source("Pasted text", pasted, mode))
+        found.append(text_source(t("Pasted text"), pasted, mode, **options))
+    return found
+
+
+def required(found: list[Source]) -> list[Source]:
     if not found:
         raise UserError("Choose a file or paste some text.")
     return found

@@ -15,7 +15,7 @@ from annotator.web.language import t
 from annotator.web.pages import data_views
 from annotator.web.widgets import STATIC, download_notice, explained, notice, on_click
 from annotator.work import exporting, importing, imports
-from annotator.work.sources import Mode, Source, file_sources, text_source
+from annotator.work.sources import Mode, Source
 
 MODES = [
     ("Keep them as finished answers", "labels"),
@@ -46,10 +46,7 @@ def _panel(name: str, **options: Any) -> gr.HTML:
 def _import_form(desk: Desk) -> Any:
     def sources(files: list[str] | None, pasted: str, mode: Mode, *given: Any) -> list[Source]:
         options = {name: value or None for name, value in zip(reading, given, strict=True)}
-        found = file_sources([Path(file) for file in files or ()], mode, **options)
-        if pasted and pasted.strip():
-            found.append(text_source(t("Pasted text"), pasted, mode, **options))
-        return found
+        return widgets.sources(files, pasted, mode, **options)
 
     @explained
     def previewed(*form: Any) -> str:
@@ -62,9 +59,7 @@ def _import_form(desk: Desk) -> Any:
 
     def add(*form: Any) -> tuple[Any, ...]:
         try:
-            if not (found := sources(*form)):
-                raise UserError("Choose a file or paste some text.")
-            summaries = importing.import_sources(desk.project, found)
+            summaries = importing.import_sources(desk.project, widgets.required(sources(*form)))
         except (UserError, OSError) as error:
             return notice(str(error), "error"), "", gr.skip(), gr.skip()
         lines = [line for s in summaries for line in (s.headline(), *s.counts(), *s.notes())]

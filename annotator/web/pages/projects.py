@@ -22,7 +22,7 @@ def build(desk: Desk, tab: gr.Tab) -> None:
         return notice(f"Opening {desk.project.name}…", reload=True)
 
     def create(name: str, labels: str, model: str, files: list[str] | None, pasted: str) -> str:
-        sources = widgets.sources(files, pasted, "labels")
+        sources = widgets.required(widgets.sources(files, pasted, "labels"))
         return switch(
             projects.create(name or "", parse_labels(labels or ""), sources, model or None)
         )
@@ -54,8 +54,14 @@ def build(desk: Desk, tab: gr.Tab) -> None:
     with gr.Row():
         name = gr.Textbox(label="Name", max_lines=1)
         labels = gr.Textbox(label="Labels", placeholder="PER, ORG, LOC", max_lines=1)
-    inputs = widgets.text_inputs()
+    with gr.Row(equal_height=True):
+        files = gr.File(
+            label="Files: text, tables, zips or another tool's export",
+            file_count="multiple",
+            height=170,
+        )
+        pasted = gr.Textbox(label="Or paste text", lines=5, max_lines=5)
     with gr.Row(elem_classes="controls"):
         model = gr.Radio(MODELS, value="", label="Model", scale=5)
         create_button = gr.Button("Create", variant="primary")
-    on_click(create_button, create, [name, labels, model, *inputs], widgets.message_box())
+    on_click(create_button, create, [name, labels, model, files, pasted], widgets.message_box())

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import gradio as gr
 from sqlalchemy.orm import Session
@@ -10,6 +10,7 @@ from sqlalchemy.orm import Session
 from annotator.web.desk import Desk
 from annotator.web.language import t
 
+T = TypeVar("T")
 Ticks = Sequence[Callable[..., Any]]
 
 
@@ -17,17 +18,18 @@ def keep_drawn(
     desk: Desk,
     ticks: Ticks,
     outputs: Sequence[Any],
-    watch: Callable[[Session], object],
-    draw: Callable[[Session], Sequence[Any]],
+    watch: Callable[[Session], T],
+    draw: Callable[[T], Sequence[Any]],
 ) -> None:
-    """Draw whenever what is watched changes. Drawing every time would flicker, and cost."""
+    """Draw what is watched whenever it changes. Drawing every time would flicker, and cost."""
     # gr.State would hold a connection open for each page, and so hold up Quit.
     drawn = gr.Textbox(visible=False)
 
     def refresh(before: str | None) -> Any:
         with desk.project.db.read() as session:
-            mark = str(hash(repr(watch(session))))
-            return gr.skip() if mark == before else [*draw(session), mark]
+            watched = watch(session)
+        mark = str(hash(repr(watched)))
+        return gr.skip() if mark == before else [*draw(watched), mark]
 
     gr.on(list(ticks), refresh, drawn, [*outputs, drawn], show_progress="hidden", queue=False)
 

@@ -27,6 +27,10 @@ SMALL_GAIN = 0.01
 
 
 def build(desk: Desk, ticks: Ticks) -> None:
+    def draw(_: object) -> list[Any]:
+        with desk.project.db.read() as session:
+            return _draw(session)
+
     gr.Markdown("### Are we done?")
     verdict = gr.HTML(elem_id="outlook", apply_default_css=False)
     with gr.Row():
@@ -36,7 +40,7 @@ def build(desk: Desk, ticks: Ticks) -> None:
         options: dict[str, Any] = {"interactive": False, "show_label": False, "visible": False}
         labels = gr.Dataframe(headers=BY_LABEL, elem_id="label-scores", **options)
         confusions = gr.Dataframe(headers=CONFUSIONS, elem_id="confusions", wrap=True, **options)
-    keep_drawn(desk, ticks, [verdict, curve, effort, labels, confusions], _watched, _draw)
+    keep_drawn(desk, ticks, [verdict, curve, effort, labels, confusions], _watched, draw)
 
 
 def _watched(session: Session) -> object:

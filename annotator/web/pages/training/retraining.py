@@ -50,7 +50,7 @@ def build(desk: Desk, tab: gr.Tab, ticks: Ticks) -> None:
         visible=False,
         elem_id="loss-curve",
     )
-    keep_drawn(desk, ticks, [status], _status, lambda session: [_status(session)])
+    keep_drawn(desk, ticks, [status], _status, lambda html: [html])
     keep_drawn(desk, ticks, [cancel_button, loss], _progress, _draw_progress)
     tab.select(is_automatic, None, automatic, show_progress="hidden")
     for button, handler in ((retrain_button, retrain), (cancel_button, cancel)):
@@ -67,8 +67,8 @@ def _progress(session: Session) -> tuple[bool, list[list[float]]]:
     return (job.state in training.ACTIVE, job.losses) if job else (False, [])
 
 
-def _draw_progress(session: Session) -> list[Any]:
-    active, losses = _progress(session)
+def _draw_progress(progress: tuple[bool, list[list[float]]]) -> list[Any]:
+    active, losses = progress
     curve = pd.DataFrame([(100 * x, y) for x, y in losses], columns=["done", "loss"])
     return [gr.Button(interactive=active), gr.LinePlot(curve, visible=bool(losses))]
 

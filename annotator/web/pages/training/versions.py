@@ -17,20 +17,20 @@ from db.schema import ModelVersion
 
 COLUMNS = ["Version", "Made by", "At", "Sentences", "F1", "95% interval", "Control", "Encoder"]
 LISTED = 30
+# The table's rows, the versions whose files are kept, and whether one is pinned.
+Listing = tuple[list[list[str]], list[int], bool]
 
 
 def build(desk: Desk, ticks: Ticks) -> None:
-    def listing(session: Session) -> tuple[list[list[str]], list[int], bool]:
-        found, current = (
-            training.notable_versions(session, LISTED),
-            training.current_version(session),
-        )
+    def listing(session: Session) -> Listing:
+        found = training.notable_versions(session, LISTED)
+        current = training.current_version(session)
         kept = [version.id for version in found if steering.has_files(desk.project, version)]
         rows = [_row(version, version is current) for version in found]
         return rows, kept, bool(current and current.pinned)
 
-    def draw(session: Session) -> list[Any]:
-        rows, kept, pinned = listing(session)
+    def draw(listed: Listing) -> list[Any]:
+        rows, kept, pinned = listed
         choices = gr.Dropdown(choices=list(map(str, kept)))
         return [widgets.table(COLUMNS, rows), choices, gr.Button(interactive=pinned)]
 
