@@ -69,7 +69,10 @@ class Guard:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 headers.update(HEADERS)
-                if not path.startswith(("/spanloop/", "/assets/", "/static/", "/svelte/")):
+                # Gradio's scripts get new names in an upgrade, and ours do not.
+                if path.startswith("/spanloop/"):
+                    headers["Cache-Control"] = "no-cache"
+                elif not path.startswith(("/assets/", "/static/", "/svelte/")):
                     headers["Cache-Control"] = "no-store"
             await send(message)
 
@@ -97,6 +100,9 @@ class Guard:
             return (
                 RedirectResponse("/login", 303) if path == "/" else _refuse(401, "Sign in first.")
             )
+        # A browser's tabs share their cookies, so an open page may outlast its person's sign-in.
+        if request.headers.get("spanloop-user", str(caller.id)) != str(caller.id):
+            return _refuse(412, "Someone else has signed in in this browser. Reload the page.")
         if LEADS.fullmatch(path):
             return None if caller.is_lead else _refuse(403, "Only a lead may do this.")
         return None if SIGNED_IN.fullmatch(path) else _refuse(403, "This route is closed.")

@@ -4,21 +4,23 @@ from playwright.sync_api import expect
 from sqlalchemy import select, update
 
 from annotator.text.values import Sentence
-from annotator.work.importing import import_sources, text_source
+from annotator.work.importing import import_sources
+from annotator.work.sources import text_source
 from benchmarks.driving import SENTENCE, Editor
 from db import corpus, schema
 from tests.conftest import add
 
 TEXT = "Ana Berg left New York again"
 PER, ORG, LOC, DATE = 1, 2, 3, 4
+BURST = """keys => keys.forEach(key => {
+    document.body.dispatchEvent(new KeyboardEvent("keydown", { bubbles: true, ...key }));
+})"""
 REMOUNT = """async () => {
     const { components } = gradio_config;
     const { props } = components.find((c) => c.props.html_template?.includes('data-do="save"'));
-    const old = document.querySelector(".sl-main").parentElement;
-    const root = document.createElement("div");
-    root.innerHTML = props.html_template;
-    old.replaceWith(root);
-    await (await import("/spanloop/editor.js")).mount(root);
+    const element = document.querySelector(".sl-main").closest(".sl-editor").parentElement;
+    element.innerHTML = props.html_template;
+    await (await import("/spanloop/editor.js")).mount(element);
 }"""
 
 
@@ -51,17 +53,21 @@ class Bench(Editor):
         return self
 
     def stop(self):
-        self.page.unroute_all(behavior="ignoreErrors")
         self.page.evaluate("""() => {
             document.querySelector("dialog[open]")?.close();
-            document.dispatchEvent(new CustomEvent("spanloop-quit", { detail: [] }));
+            document.dispatchEvent(new CustomEvent("spanloop:quit", { detail: [] }));
             localStorage.clear();
         }""")
+        self.page.unroute_all(behavior="ignoreErrors")
 
     def keys(self, *names):
         for name in names:
             self.page.keyboard.press(name)
         return self.spans()
+
+    def burst(self, *keys):
+        """Key presses, by name or as events, with no time between them."""
+        self.page.evaluate(BURST, [{"key": key} if isinstance(key, str) else key for key in keys])
 
     def press(self, name):
         self.page.get_by_role("button", name=name).filter(visible=True).first.click()

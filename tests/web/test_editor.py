@@ -11,10 +11,6 @@ from db.schema import Suggestion
 from tests.conftest import add
 from tests.web.editing import DATE, LOC, ORG, PER, TEXT
 
-BURST = """keys => keys.forEach(key => {
-    document.body.dispatchEvent(new KeyboardEvent("keydown", { bubbles: true, ...key }));
-})"""
-
 
 def test_the_mouse_alone_adds_retypes_resizes_and_deletes(editor):
     page = editor.start(TEXT, "next").page
@@ -187,8 +183,7 @@ def test_a_stretch_can_be_unsure(editor):
 
 def test_a_burst_of_keys_outruns_the_server_and_loses_none(editor):
     editor.start(*(f"Name{n} went" for n in range(12)))
-    each = [{"key": "ArrowRight"}, {"key": "2"}, {"key": "Enter"}]
-    editor.page.evaluate(BURST, each * 10)
+    editor.burst(*["ArrowRight", "2", "Enter"] * 10)
     editor.shows("Name10 went")
     assert [row.spans for row in editor.stored()] == [[[0, 5, ORG]]] * 10
 
@@ -217,7 +212,7 @@ def test_a_held_key_accepts_nothing_unseen(editor):
     ids=["input method", "other layouts"],
 )
 def test_shortcuts_work_when_the_key_gives_another_character(editor, keys):
-    editor.start("林晓梅", "next").page.evaluate(BURST, keys)
+    editor.start("林晓梅", "next").burst(*keys)
     assert editor.spans() == {Span(0, 1, "LOC")}
     assert [row.status for row in editor.stored()] == ["finished", "undo"]
 

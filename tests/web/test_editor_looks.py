@@ -10,8 +10,9 @@ from playwright.sync_api import expect
 from sqlalchemy import select, update
 
 from annotator.text.values import Span
-from annotator.work.importing import file_source, import_sources
+from annotator.work.importing import import_sources
 from annotator.work.labels import add_labels
+from annotator.work.sources import file_source
 from benchmarks.driving import SENTENCE
 from db import schema
 from tests.web.conftest import watched
@@ -84,7 +85,7 @@ def test_it_fits_800_pixels_with_no_serious_axe_finding(editor, dark):
     try:
         editor.keys("ArrowRight", "v")
         assert page.evaluate("document.documentElement.scrollWidth") <= 800
-        for key in ("", "/", "l") if dark else ("", "?", "a", "f"):
+        for key in ("", "/", "l", "g") if dark else ("", "?", "a", "f", "h"):
             if key:
                 editor.keys(key)
                 expect(editor.dialog).to_be_visible()

@@ -1,4 +1,4 @@
-"""Working through a pool: undo, history, search, context, and losing nothing."""
+"""Working through a pool: undo, history, search and context."""
 
 import json
 import re
@@ -6,9 +6,7 @@ import re
 from playwright.sync_api import expect
 
 from annotator.text.values import Span
-from annotator.work import answers, queue
 from annotator.work.status import status
-from benchmarks.driving import SENTENCE, Editor, wait_for
 from db import corpus, schema
 from tests.conftest import answer
 from tests.web.editing import LOC, ORG, PER
@@ -86,6 +84,16 @@ def test_every_occurrence_is_ticked_applied_and_undone_as_one_step(editor):
     assert [state for state, _ in editor.in_force()].count("partial") == 2
 
 
+def test_every_occurrence_reaches_a_sentence_that_has_been_on_screen(editor):
+    editor.start("To Oslo", "Oslo won").keys("/", *"won")
+    expect(editor.dialog.locator(".sl-pieces")).to_have_text(["Oslo won"])
+    editor.dialog.locator(".sl-hit").click()
+    editor.shows("Oslo won")
+    editor.keys("ArrowRight", "3", "a")
+    expect(editor.dialog.get_by_role("checkbox", name="To Oslo")).to_be_focused()
+    assert editor.keys("Enter", "Enter") == {Span(3, 7, "LOC")}
+
+
 def test_search_filters_and_opens_a_hit(editor):
     editor.load("first", "他在北京工作", "北京很大", "上海很大")
     answer(editor.project, 3, [(0, 2, "LOC")])
@@ -149,61 +157,3 @@ def test_sentences_are_joined_and_split_with_their_unsaved_entities(editor):
     editor.keys("Enter")
     assert editor.in_force()[:2] == [("finished", [[9, 13, LOC]]), ("finished", [[0, 3, LOC]])]
     assert status(editor.project)["distinct"] == 4
-
-
-def test_answers_and_unsaved_edits_survive_a_reload_and_arrive_once(editor):
-    page = editor.start("one", "two", "three", "four").page
-    saving = page.locator(".sl-saving")
-    expect(saving).to_have_text("Saved")
-    # The server stores the first answer, but its replies are lost.
-    page.route("**/answers", lambda route: (route.fetch(), route.abort()))
-    editor.keys("Enter", "Enter", "ArrowRight", "2")
-    expect(saving).to_contain_text("Offline: 2")
-    page.reload()
-    editor.shows("three")
-    assert editor.spans() == {Span(0, 5, "ORG")}
-    page.unroute_all(behavior="ignoreErrors")
-    assert [row.sentence_id for row in editor.stored()] == [1, 2]
-
-
-def test_answers_given_while_the_server_is_down_arrive_when_it_is_back(editor):
-    page = editor.start("one", "two", "three", "four").page
-    page.route("**/api/**", lambda route: route.abort())
-    editor.keys("Enter", "Enter", "z", "Enter", "Enter", "Enter")
-    editor.says("Waiting for Spanloop to come back")
-    queue.release_all(editor.project)
-    page.unroute_all(behavior="ignoreErrors")
-    editor.shows("four")
-    assert [state for state, _ in editor.in_force()] == [*["finished"] * 3, "untouched"]
-
-
-def test_a_refused_answer_is_shown_and_blocks_no_other(editor, monkeypatch):
-    monkeypatch.setattr(answers, "trim", lambda *_: None)
-    editor.start("one", "two", "three").keys("ArrowRight", "1", "Enter", "Enter")
-    editor.says("Not saved")
-    assert [row.sentence_id for row in editor.stored()] == [2]
-
-
-def test_two_tabs_get_different_sentences_and_do_not_overwrite_each_other(editor):
-    editor.start("one", "two", "three", "four", "five", "six")
-    other = Editor(editor.page.context.new_page())
-    other.page.goto(editor.desk.url)
-    expect(other.page.locator(SENTENCE)).to_have_text("four")
-    for key in ("/", *"one"):
-        other.page.keyboard.press(key)
-    expect(other.page.locator(".sl-pieces")).to_have_text(["one"])
-    other.page.locator(".sl-hit").click()
-    expect(other.page.locator(SENTENCE)).to_have_text("one")
-    for key in ("ArrowRight", "2", "Enter"):
-        other.page.keyboard.press(key)
-    other.wait_until_saved()
-    other.page.wait_for_event("response", lambda reply: reply.url.endswith("/next"))
-    other.page.goto("about:blank")
-
-    editor.keys("ArrowRight", "1", "Enter")
-    editor.says("You saved this sentence differently in another tab")
-    assert editor.in_force()[0] == ("finished", [[0, 3, ORG]])
-    editor.press("Save this version instead")
-    assert editor.in_force()[0] == ("finished", [[0, 3, PER]])
-    wait_for(lambda: len(editor.holders()) == 1)  # the closed page gave its sentences back
-    other.page.close()

@@ -103,7 +103,8 @@ def test_from_invitation_through_review_to_export(page, newcomer, desk, project)
             page.keyboard.press("2")
         else:
             page.keyboard.press("e")
-            for key in ("Home", "1", "Enter"):
+            # The Enter that picks a label must not settle the sentence too.
+            for key in ("Home", "l", "o", "Enter", "1", "Enter"):
                 page.keyboard.press(key)
         expect(lines.filter(has_text=text)).to_have_count(0)
     expect(tab.get_by_text("Nothing is waiting here.")).to_be_visible()

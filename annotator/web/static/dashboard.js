@@ -3,6 +3,7 @@
 import { make } from "./dom.js";
 import { tinted } from "./labels.js";
 import { Panel, row } from "./panel.js";
+import { STATES } from "./status.js";
 import { language, t } from "./words.js";
 
 export const mount = (element) => new Dashboard(element);
@@ -20,7 +21,8 @@ function sized(node, part, all) {
   return node;
 }
 
-const bar = (value, most) => make("div", "sl-bar", make("span", "", whole(value)), sized(make("i"), value, most));
+const bar = (value, most) =>
+  make("div", "sl-bar", make("span", "", whole(value)), sized(make("i"), value, most));
 
 class Dashboard extends Panel {
   async load() {
@@ -32,51 +34,104 @@ class Dashboard extends Panel {
 
     const busiest = Math.max(...found.people.map((person) => person.sentences));
     parts.working.hidden = !found.people.length;
-    parts.people.replaceChildren(...found.people.map(({ id, name, sentences, pace, changed, agreement }) => {
-      const who = make("bdi", "", id === project.user && !project.signed_in ? t("You") : name);
-      return row(who, bar(sentences, busiest), whole(pace), share(changed), whole(agreement.sentences || null), ...scores(agreement));
-    }));
+    parts.people.replaceChildren(
+      ...found.people.map(({ id, name, sentences, pace, changed, agreement }) => {
+        const who = make("bdi", "", id === project.user && !project.signed_in ? t("You") : name);
+        return row(
+          who,
+          bar(sentences, busiest),
+          whole(pace),
+          share(changed),
+          whole(agreement.sentences || null),
+          ...scores(agreement),
+        );
+      }),
+    );
     const commonest = Math.max(...found.labels.map((label) => label.entities));
-    parts.labels.replaceChildren(...found.labels.map(({ name, entities, agreement }) => {
-      return tinted(row(make("bdi", "", name), bar(entities, commonest), ...scores(agreement)), project, name);
-    }));
+    parts.labels.replaceChildren(
+      ...found.labels.map(({ name, entities, agreement }) => {
+        return tinted(
+          row(make("bdi", "", name), bar(entities, commonest), ...scores(agreement)),
+          project,
+          name,
+        );
+      }),
+    );
     parts.paired.hidden = !found.pairs.length;
-    parts.pairs.replaceChildren(...found.pairs.map(({ names, agreement }) => {
-      return row(new Intl.ListFormat(language).format(names), whole(agreement.sentences), ...scores(agreement));
-    }));
+    parts.pairs.replaceChildren(
+      ...found.pairs.map(({ names, agreement }) => {
+        return row(
+          new Intl.ListFormat(language).format(names),
+          whole(agreement.sentences),
+          ...scores(agreement),
+        );
+      }),
+    );
   }
 
   drawTiles({ sentences, labels, agreement, review }) {
     const total = Object.values(sentences).reduce((sum, count) => sum + count);
     const entities = labels.reduce((sum, label) => sum + label.entities, 0);
     const tiles = [
-      [t("Finished"), t("{done} of {total}", { done: sentences.finished, total }), t("Entities in them: {count}", { count: entities })],
+      [
+        t("Finished"),
+        t("{done} of {total}", { done: sentences.finished, total }),
+        t("Entities in them: {count}", { count: entities }),
+      ],
       agreement.sentences
-        ? [t("Agreement"), `F1 ${f1(agreement.f1)} · α ${alpha(agreement.alpha)}`, t("Sentences compared: {count}", { count: agreement.sentences })]
-        : [t("Agreement"), t("None yet"), t("It comes once two people have labelled the same sentence")],
-      [t("To review"), whole(review.disputes + review.flags), t("Disagreements: {disputes}, flags: {flags}", review)],
+        ? [
+            t("Agreement"),
+            `F1 ${f1(agreement.f1)} · α ${alpha(agreement.alpha)}`,
+            t("Sentences compared: {count}", { count: agreement.sentences }),
+          ]
+        : [
+            t("Agreement"),
+            t("None yet"),
+            t("It comes once two people have labelled the same sentence"),
+          ],
+      [
+        t("To review"),
+        whole(review.disputes + review.flags),
+        t("Disagreements: {disputes}, flags: {flags}", review),
+      ],
     ];
-    this.parts.tiles.replaceChildren(...tiles.map(([title, value, note]) => {
-      return make("div", "", make("dt", "", title), make("dd", "", value), make("dd", "", note));
-    }));
+    this.parts.tiles.replaceChildren(
+      ...tiles.map(([title, value, note]) => {
+        return make("div", "", make("dt", "", title), make("dd", "", value), make("dd", "", note));
+      }),
+    );
   }
 
   drawProgress(sentences) {
-    const titles = { finished: t("Finished"), disputed: t("Disputed"), partial: t("Partly labelled"),
-      skipped: t("Skipped"), untouched: t("Not started") };
-    const states = Object.keys(titles).filter((state) => sentences[state]);
-    this.parts.stack.replaceChildren(...states.map((state) => sized(make("i", state), sentences[state], 1)));
-    this.parts.legend.replaceChildren(...states.map((state) => {
-      return make("li", state, `${titles[state]} `, make("b", "", whole(sentences[state])));
-    }));
+    const states = Object.keys(STATES).filter((state) => sentences[state]);
+    this.parts.stack.replaceChildren(
+      ...states.map((state) => sized(make("i", state), sentences[state], 1)),
+    );
+    this.parts.legend.replaceChildren(
+      ...states.map((state) => {
+        return make("li", state, `${STATES[state]} `, make("b", "", whole(sentences[state])));
+      }),
+    );
   }
 
   drawDays(days) {
     const most = Math.max(...days.map((day) => day.sentences));
     this.parts.daily.hidden = !days.length;
-    this.parts.days.replaceChildren(...days.map(({ date, sentences }) => {
-      const day = new Date(date).toLocaleDateString(language, { month: "numeric", day: "numeric", timeZone: "UTC" });
-      return make("li", "", make("b", "", whole(sentences)), sized(make("i"), sentences, most), day);
-    }));
+    this.parts.days.replaceChildren(
+      ...days.map(({ date, sentences }) => {
+        const day = new Date(date).toLocaleDateString(language, {
+          month: "numeric",
+          day: "numeric",
+          timeZone: "UTC",
+        });
+        return make(
+          "li",
+          "",
+          make("b", "", whole(sentences)),
+          sized(make("i"), sentences, most),
+          day,
+        );
+      }),
+    );
   }
 }

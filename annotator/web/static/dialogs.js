@@ -1,4 +1,4 @@
-// What all dialogs share, and the small ones: type-ahead for labels, the flag, the guidelines.
+// What all dialogs share, and the small ones: the shortcuts, the guidelines and the flag.
 
 import { make, partsOf } from "./dom.js";
 import { chip, descriptionOf } from "./labels.js";
@@ -66,69 +66,5 @@ export function flagDialog(root) {
     form.onsubmit = done(() => text.value.trim());
     unflag.onclick = done(() => null);
     dialog.showModal();
-  };
-}
-
-export function labelPicker(root) {
-  const { dialog, typed, options } = dialogIn(root, "picker");
-  let project, choose, found, active;
-
-  function filter() {
-    const wanted = typed.value.trim().toLowerCase();
-    const rank = (label) => {
-      const name = label.toLowerCase();
-      const initials = name
-        .split(/[\s_-]+/)
-        .map((word) => word[0])
-        .join("");
-      const fits = [
-        name === wanted,
-        name.startsWith(wanted),
-        initials === wanted,
-        name.includes(wanted),
-      ];
-      return [...fits, descriptionOf(project, label).toLowerCase().includes(wanted)].indexOf(true);
-    };
-    found = project.labels.filter((label) => rank(label) >= 0).sort((a, b) => rank(a) - rank(b));
-    const rows = found.map((label, index) => {
-      const about = make("span", "", descriptionOf(project, label));
-      const row = make("li", "", chip(make("span"), project, label), about);
-      return Object.assign(row, {
-        id: `sl-option-${index}`,
-        role: "option",
-        onclick: () => pick(label),
-      });
-    });
-    options.replaceChildren(...rows);
-    activate(0);
-  }
-
-  function activate(index) {
-    active = (index + found.length) % found.length;
-    [...options.children].forEach((row, position) => (row.ariaSelected = position === active));
-    typed.setAttribute("aria-activedescendant", options.children[active]?.id ?? "");
-    options.children[active]?.scrollIntoView({ block: "nearest" });
-  }
-
-  function pick(label) {
-    dialog.close();
-    choose(label);
-  }
-
-  typed.addEventListener("input", filter);
-  typed.addEventListener("keydown", (event) => {
-    // Enter and the arrows belong to an input method while it composes.
-    if (event.isComposing || event.keyCode === 229 || !found.length) return;
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (step) activate(active + step);
-    else if (event.key === "Enter") pick(found[active]);
-    else return;
-    event.preventDefault();
-  });
-  return (...wanted) => {
-    [project, choose] = wanted;
-    typed.value = "";
-    dialog.showModal();
-    filter();
   };
 }

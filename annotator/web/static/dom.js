@@ -16,6 +16,14 @@ export function partsOf(root) {
   return Object.fromEntries(nodes.map((node) => [node.dataset.part, node]));
 }
 
+/** The second half of a double click on a `data-once` button would decide on something unseen. */
+export function ignoreDoubleClicks(root) {
+  const listener = (event) => {
+    if (event.detail === 2 && event.target.closest("[data-once]")) event.stopPropagation();
+  };
+  root.addEventListener("click", listener, true);
+}
+
 export function write(node, text) {
   // Screen readers announce every write, changed or not.
   if (node.textContent !== text) node.textContent = text;

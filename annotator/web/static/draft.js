@@ -4,28 +4,33 @@
 export const overlaps = (a, b) => a.start < b.end && b.start < a.end;
 export const contains = (a, b) => a.start <= b.start && b.end <= a.end;
 export const sameExtent = (a, b) => a.start === b.start && a.end === b.end;
-const same = (a, b) => sameExtent(a, b) && a.label === b.label;
+export const sameEntity = (a, b) => sameExtent(a, b) && a.label === b.label;
 const nested = (a, b) => contains(a, b) || contains(b, a);
-const outerFirst = (a, b) => a.start - b.start || b.end - a.end;
-const plain = ({ start, end, label }) => ({ start, end, label });
+export const outerFirst = (a, b) => a.start - b.start || b.end - a.end;
+export const plain = ({ start, end, label }) => ({ start, end, label });
+/** What an answer with these marks would say. */
+export const contentOf = (marks) =>
+  JSON.stringify([marks.entities.map(plain), marks.unsure, marks.flag]);
 
 export const DOUBTFUL = 0.9;
 const GRAPHEMES = new Intl.Segmenter();
 
 export class Draft {
   #marks;
+  #sentence;
 
   /** `sentence` is as the server gives it; only `text`, `tokens` and `saved` are required. */
   constructor(sentence) {
     this.elapsed = 0;
     this.letters = false;
+    this.visiting = false; // it is on screen out of turn
     this.#marks = {
       entities: sentence.saved.toSorted(outerFirst),
       unsure: sentence.unsure ?? [],
       flag: sentence.flag ?? null,
       reading: 0,
     };
-    this.sent = { key: sentence.own_key ?? null, status: sentence.status, content: this.content };
+    this.sent = { key: sentence.own_key ?? null, status: sentence.status, marks: this.marks };
     this.suggest(sentence);
     this.untouched = this.marks;
   }
@@ -33,9 +38,17 @@ export class Draft {
   /** Take in a model's reading, wherever it does not clash with what is there. */
   suggest(sentence) {
     this.sentence = { spans: [], near_misses: [], alternatives: [], ...sentence };
-    this.shares = sentence.marginals?.map(byLabel);
     this.tokens = null;
     this.read(0);
+  }
+
+  get sentence() {
+    return this.#sentence;
+  }
+
+  set sentence(sentence) {
+    this.#sentence = sentence;
+    this.shares = sentence.marginals?.map(byLabel);
   }
 
   get id() {
@@ -56,6 +69,10 @@ export class Draft {
     this.marks = { ...this.marks, ...fields };
   }
 
+  get edited() {
+    return this.marks !== this.untouched;
+  }
+
   get entities() {
     return this.marks.entities;
   }
@@ -67,10 +84,6 @@ export class Draft {
   /** What was suggested at first, or null if nothing was. */
   get shown() {
     return this.sentence.source ? this.sentence.spans.map(plain) : null;
-  }
-
-  get content() {
-    return JSON.stringify([this.spans, this.marks.unsure, this.marks.flag]);
   }
 
   get edges() {
@@ -125,7 +138,9 @@ export class Draft {
   get doubtful() {
     if (!this.shares) return [];
     const { entities, unsure, reading } = this.marks;
-    const dropped = this.readings[reading].spans.filter((s) => !entities.some((e) => same(e, s)));
+    const dropped = this.readings[reading].spans.filter(
+      (s) => !entities.some((e) => sameEntity(e, s)),
+    );
     const decided = [...entities.filter((entity) => !entity.suggested), ...dropped, ...unsure];
     return [...this.tokens.keys()].filter((index) => {
       return (
@@ -136,7 +151,7 @@ export class Draft {
 
   /** Likely entities off the best path, likeliest first, where the person has not decided. */
   get nearMisses() {
-    const settled = (miss) => (e) => same(e, miss) || (!e.suggested && overlaps(e, miss));
+    const settled = (miss) => (e) => sameEntity(e, miss) || (!e.suggested && overlaps(e, miss));
     const open = this.sentence.near_misses.filter((miss) => !this.entities.some(settled(miss)));
     return open.sort((a, b) => b.confidence - a.confidence);
   }
@@ -167,7 +182,7 @@ export class Draft {
    * nested with `old` and still are. With no `old`, whatever nests with it stays.
    */
   place(entity, old) {
-    const twin = this.entities.find((other) => same(other, entity));
+    const twin = this.entities.find((other) => sameEntity(other, entity));
     if (twin && (twin === old || !old)) return twin;
     const stays = (other) => {
       if (other === old || other === twin) return false;

@@ -1,14 +1,16 @@
 // The Annotate tab: ties the keys and the buttons to the sentence, the feed and the dialogs.
 
 import { Around } from "./around.js";
-import { flagDialog, guidelineSheet, labelPicker, shortcutSheet } from "./dialogs.js";
-import { make, partsOf, watcher, write } from "./dom.js";
+import { flagDialog, guidelineSheet, shortcutSheet } from "./dialogs.js";
+import { ignoreDoubleClicks, make, partsOf, watcher, write } from "./dom.js";
 import { Feed } from "./feed.js";
 import { historyDialog, searchDialog } from "./finder.js";
-import { Refusal, openProject, pause } from "./http.js";
-import { isHeld, lookUp, nameOf } from "./keys.js";
+import { Refusal, openProject } from "./http.js";
+import { isHeld, listenForKeys, lookUp } from "./keys.js";
 import { drawLabels } from "./labels.js";
 import { occurrenceDialog } from "./occurrences.js";
+import { labelPicker } from "./picker.js";
+import { Presence } from "./presence.js";
 import { join, split } from "./reshape.js";
 import { Status } from "./status.js";
 import { Surface } from "./surface.js";
@@ -45,10 +47,8 @@ const KEYS = {
 // These need no sentence on screen.
 const ALWAYS = ["back", "undo", "redo", "guide", "history", "search", "keys", "aside", "export"];
 
-const AWAY_MS = 5 * 60_000;
-
 export async function mount(element) {
-  new Editor(element, await openProject()).feed.run();
+  new Editor(element.querySelector(".sl-editor"), await openProject()).feed.run();
 }
 
 class Editor {
@@ -57,7 +57,18 @@ class Editor {
     const parts = (this.parts = partsOf(root.querySelector(".sl-main")));
     this.buttons = [...root.querySelectorAll("[data-do]")];
     this.timeline = new Timeline();
-    this.feed = new Feed(project, () => this.draw());
+    this.feed = new Feed(project, {
+      onChange: () => this.draw(),
+      onRename: () => {
+        // These still speak of the old names.
+        this.timeline.clear();
+        root.querySelector(":is([data-name=picker], [data-name=occurrences])[open]")?.close();
+      },
+    });
+    this.presence = new Presence(root, () => {
+      this.draw();
+      if (!this.feed.away) this.feed.wake();
+    });
     this.surface = new Surface(parts.sentence, project, {
       timeline: this.timeline,
       onChange: () => this.drawControls(),
@@ -72,7 +83,6 @@ class Editor {
     this.projectChanged = watcher();
     this.busy = false;
     this.said = "";
-    this.since = this.touched = performance.now();
     this.commands = { ...this.editing(), ...this.dialogs() };
     this.listen();
   }
@@ -164,6 +174,7 @@ class Editor {
     for (const node of this.buttons) {
       node.addEventListener("click", () => this.busy || this.run(this.commands[node.dataset.do]));
     }
+    ignoreDoubleClicks(root);
     // A clicked button must not keep the focus, or Enter would press it again.
     root.addEventListener("mousedown", (event) => {
       if (!event.target.closest(".sl-main button, .sl-token, .sl-entity")) return;
@@ -175,31 +186,15 @@ class Editor {
       if (detail && target.closest("[role=tab][aria-selected]"))
         target.closest("[role=tab]").blur();
     });
-    for (const name of ["keydown", "pointermove", "click"]) {
-      document.addEventListener(name, () => this.notice(), true);
-    }
-    // On the way down, or the key that closes a dialog would act here too.
-    document.addEventListener("keydown", (event) => this.key(event), true);
+    listenForKeys(root, (name, event) => feed.stopped || this.key(name, event));
     document.addEventListener("spanloop:imports", () => this.run(() => feed.letGo()));
-    document.addEventListener("spanloop-quit", (event) => {
+    document.addEventListener("spanloop:quit", (event) => {
       feed.stopped = true;
-      event.detail.push(Promise.race([feed.outbox.flush(), pause(3000)]));
+      event.detail.push(feed.outbox.drain(3000));
     });
   }
 
-  /** Someone is at the page, and may be back at this tab. */
-  notice() {
-    this.touched = performance.now();
-    if (!this.feed.away) return;
-    requestAnimationFrame(() => {
-      this.draw();
-      if (!this.feed.away) this.feed.wake();
-    });
-  }
-
-  key(event) {
-    const name = nameOf(event);
-    if (!name || this.feed.stopped || !this.root.checkVisibility() || this.inDialog) return;
+  key(name, event) {
     const command = lookUp(KEYS, name);
     const waits =
       this.busy || this.ahead.waiting.length || (!this.draft && !ALWAYS.includes(command));
@@ -222,7 +217,7 @@ class Editor {
   /** Carry out an action and draw. While one waits for the server, keys wait for it. */
   async run(action) {
     this.said = "";
-    this.clock();
+    this.presence.look(this.draft);
     try {
       const result = action();
       if (result instanceof Promise && !this.inDialog) {
@@ -266,7 +261,6 @@ class Editor {
     if (feed.late) this.surface.edit(() => draft.suggest(feed.late));
     else if (length > 1)
       this.surface.edit(() => draft.read((draft.marks.reading + step + length) % length));
-    feed.late = null;
   }
 
   async reshape(change, where) {
@@ -276,20 +270,10 @@ class Editor {
     this.timeline.add(step);
   }
 
-  /** Time counts only while the sentence can be seen. */
-  clock() {
-    const now = performance.now();
-    const { draft } = this.surface;
-    if (draft && !document.hidden && now - this.since < 3000 && this.seen)
-      draft.elapsed += now - this.since;
-    this.since = now;
-  }
-
   draw() {
     const { parts, surface, draft, feed } = this;
-    this.clock();
-    this.seen = this.root.checkVisibility();
-    feed.away = !this.seen || performance.now() - this.touched > AWAY_MS;
+    this.presence.look(draft);
+    feed.away = this.presence.away;
     if (this.projectChanged(feed.project)) {
       surface.project = feed.project;
       drawLabels(parts.labels, feed.project, (label) => this.run(() => surface.label(label)));

@@ -1,8 +1,10 @@
 // The sentences that this tab holds: those behind, the one on screen, and the next few.
 
-import { Draft } from "./draft.js";
-import { openProject, pause, routesOf } from "./http.js";
+import { leaveBookmark, takeBookmark } from "./bookmark.js";
+import { Draft, contentOf } from "./draft.js";
+import { Refusal, openProject, patiently, pause, routesOf } from "./http.js";
 import { Outbox, uniqueKey } from "./outbox.js";
+import { renameDraft, renameSentence, renamings } from "./renaming.js";
 
 // More would outlast a pause of the server, but would be picked by a staler model.
 const AHEAD = 3;
@@ -10,29 +12,29 @@ const MOST_BACKLOG = 20;
 const BEHIND = 200;
 const POLL_MS = 500;
 const OWN_PROGRESS_MS = 1500;
+// Another project has been opened, or someone else has signed in.
+const OUTDATED = [404, 412];
 
 export class Feed {
-  constructor(project, onChange) {
-    this.project = project;
-    this.onChange = onChange;
+  /** `onRename` is called when labels that were in use have been renamed, merged or retired. */
+  constructor(project, { onChange, onRename }) {
+    Object.assign(this, { project, onChange, onRename });
+    const { client, drafts, ids } = takeBookmark(project);
+    this.client = client;
     this.call = routesOf(project);
     this.outbox = new Outbox(project, onChange);
-    this.line = []; // drafts that have been on screen and await an answer; the first is on it now
+    this.line = drafts; // those that have been on screen and await an answer; the first is on it
+    this.resuming = ids; // the sentences that the last page held
     this.waiting = []; // sentences not yet shown, so their suggestions may still change
     this.trail = new Map(); // by id in the order answered, with the draft if it was in this tab
-    this.late = null; // suggestions for the sentence on screen, if it was shown with none
+    this.latest = new Map(); // the server's last word on each sentence that this tab holds
+    this.lost = null; // the draft on screen, if its sentence has gone to someone else
     this.backlog = 0; // answers typed ahead of their sentences
     this.state = this.own = null;
     this.away = false; // nobody is looking, so others may have the sentences meanwhile
     this.aside = this.offline = this.stopped = false;
     this.dry = false; // the server has no more sentences for this tab
     this.wake = () => {};
-
-    this.leftName = `spanloop:${project.id}:${project.user}:left`;
-    const left = JSON.parse(localStorage.getItem(this.leftName));
-    localStorage.removeItem(this.leftName);
-    this.client = left?.client ?? uniqueKey();
-    this.resuming = left?.places ?? [];
     addEventListener("pagehide", () => this.leave());
     addEventListener("pageshow", (event) => event.persisted && location.reload());
     document.addEventListener("visibilitychange", () => document.hidden || this.wake());
@@ -43,7 +45,13 @@ export class Feed {
   }
 
   get held() {
-    return [...this.resuming, ...this.line, ...this.waiting].map(({ id }) => id);
+    return [...[...this.line, ...this.waiting].map(({ id }) => id), ...this.resuming];
+  }
+
+  /** The sentence on screen with its suggestions, if it was shown with none. */
+  get late() {
+    const sentence = this.latest.get(this.current?.id);
+    return sentence?.source && !this.current.sentence.source ? sentence : null;
   }
 
   /** The last sentence answered that is not open again. */
@@ -55,7 +63,6 @@ export class Feed {
   show(draft) {
     this.drop(draft.id);
     this.line.unshift(draft);
-    this.late = null;
   }
 
   drop(id) {
@@ -71,28 +78,36 @@ export class Feed {
 
   /** Show a sentence found by search or in the history, in place of one that was only looked at. */
   async open(id) {
-    let draft = this.line.find((other) => other.id === id);
-    // While an answer is on its way, this tab knows better than the server.
-    if (this.outbox.waiting.length || this.offline) draft ??= this.trail.get(id);
-    draft ??= new Draft(await this.call(`sentences/${id}`));
+    const draft = this.line.find((other) => other.id === id) ?? (await this.recall(id));
     const inTurn = this.line.includes(draft) && !draft.visiting;
-    this.line = this.line.filter((other) => !other.visiting || other.marks !== other.untouched);
+    this.line = this.line.filter((other) => !other.visiting || other.edited);
     if (inTurn) this.show(draft);
     else this.visit(draft);
     this.wake();
   }
 
-  back() {
+  async back() {
     const id = this.previous;
-    if (id === undefined) return undefined;
-    if (this.trail.get(id)) return this.visit(this.trail.get(id));
-    return this.call(`sentences/${id}`).then(
-      (sentence) => this.visit(new Draft(sentence)),
-      (error) => {
-        if (error.status === 422) this.trail.delete(id); // it has since been joined or split
-        throw error;
-      },
-    );
+    if (id === undefined) return;
+    try {
+      this.visit(await this.recall(id));
+    } catch (error) {
+      if (error.status === 422) this.trail.delete(id); // it has since been joined or split
+      throw error;
+    }
+  }
+
+  /** This tab's draft of a sentence, unless it was refused or has been changed elsewhere. */
+  async recall(id) {
+    const known = this.trail.get(id);
+    // While an answer is on its way, this tab knows better than the server.
+    if (known && (this.outbox.waiting.length || this.offline)) return known;
+    const stored = new Draft(await this.call(`sentences/${id}`));
+    if (known?.sent.key !== stored.sent.key) return stored;
+    const { status, marks } = known.sent;
+    return status === "skipped" || contentOf(marks) === contentOf(stored.sent.marks)
+      ? known
+      : stored;
   }
 
   /** Close what was opened out of turn, without saving it. */
@@ -104,7 +119,7 @@ export class Feed {
 
   /** Start afresh, since an import has come or gone. Only unsaved work is kept. */
   letGo() {
-    this.line = this.line.filter((draft) => draft.marks !== draft.untouched);
+    this.line = this.line.filter((draft) => draft.edited);
     this.waiting = [];
     this.wake();
   }
@@ -117,13 +132,13 @@ export class Feed {
     // Passing a sentence again sends nothing, unless it has changed.
     const unchanged = skipped
       ? draft.marks.flag === untouched.flag
-      : sent.status === status && sent.content === draft.content;
+      : sent.status === status && contentOf(sent.marks) === contentOf(draft.marks);
     const sending = !(visiting && unchanged);
     if (sending) this.send(draft, status);
+    if (draft === this.lost) this.lost = null;
     if (sending || behind) this.trail.set(draft.id, draft);
     if (this.trail.size > BEHIND) this.trail.delete(this.trail.keys().next().value);
     this.drop(draft.id);
-    this.late = null;
     this.advance();
     this.wake();
     if (!sending) return undefined;
@@ -160,7 +175,7 @@ export class Feed {
     this.outbox.add("answers", answer, sentence.text);
     // A skip displaces no labels, so what was saved before it still is.
     const kept = skipped && sent.status === "finished";
-    draft.sent = { ...(kept ? sent : { status, content: draft.content }), key: answer.key };
+    draft.sent = { ...(kept ? sent : { status, marks }), key: answer.key };
     draft.untouched = marks;
     draft.elapsed = 0;
   }
@@ -171,7 +186,7 @@ export class Feed {
 
   async run() {
     // What the last visit left unsent decides which sentences can be resumed.
-    await Promise.race([this.outbox.flush(), pause(1000)]);
+    await this.outbox.drain();
     while (!this.stopped) {
       this.outbox.flush(); // a tab that has closed may have left answers
       const woken = new Promise((resolve) => (this.wake = resolve));
@@ -182,7 +197,8 @@ export class Feed {
         await this.pollOwn();
       } catch (error) {
         if (this.stopped) return;
-        if (error.status === 404) return location.reload(); // another project has been opened
+        if (OUTDATED.includes(error.status)) return location.reload();
+        if (!(error instanceof Refusal)) reportError(error);
         this.offline = true;
       }
       this.onChange();
@@ -191,28 +207,49 @@ export class Feed {
   }
 
   async poll() {
-    const inTurn = this.held.length - this.line.filter((draft) => draft.visiting).length;
-    const unsent = this.outbox.waiting.flatMap((entry) => entry.body.sentence_id ?? []);
-    const { away } = this;
+    const { away, held, current, outbox } = this;
+    const inTurn = held.length - this.line.filter((draft) => draft.visiting).length;
+    const { waiting: underWay, delivered } = outbox;
+    const unsent = underWay.flatMap((entry) => entry.body.sentence_id ?? []);
     const count = away ? 0 : Math.max(0, AHEAD + Math.min(this.backlog, MOST_BACKLOG) - inTurn);
-    const reply = await this.ask(count, [...(away ? [] : this.held), ...unsent]);
+    const reply = await this.ask(count, [...(away ? [] : held), ...unsent]);
     if (reply.label_set_version !== this.project.label_set_version) await this.reread();
     this.state = reply;
     if (away) return;
-    const latest = new Map(reply.held.map((sentence) => [sentence.id, sentence]));
-    if (this.resuming.length) await this.resume(latest);
-    const fresh = reply.sentences.filter(({ id }) => !this.held.includes(id));
-    this.waiting = [...this.waiting.flatMap((old) => newer(old, latest.get(old.id))), ...fresh];
-    const onScreen = latest.get(this.current?.id);
-    const news = onScreen?.source && !this.current.sentence.source;
-    this.late = news ? onScreen : null;
+    const latest = (this.latest = new Map(reply.held.map((sentence) => [sentence.id, sentence])));
+    this.waiting = [
+      ...this.resuming.flatMap((id) => latest.get(id) ?? []),
+      ...this.waiting.flatMap((old) => newer(old, latest.get(old.id))),
+    ];
+    this.resuming = [];
+    this.waiting.push(...reply.sentences.filter(({ id }) => !this.held.includes(id)));
+    // An answer or an undo that crossed this request would explain a missing sentence too.
+    const quiet = !underWay.length && !outbox.waiting.length && outbox.delivered === delivered;
+    if (quiet && current && current === this.current) this.checkLease(current);
     this.dry = count > 0 && !unsent.length && !reply.sentences.length;
     this.advance();
   }
 
+  /** A lost sentence stays on screen, but as a visit, which can be left without an answer. */
+  checkLease(draft) {
+    if (this.latest.has(draft.id)) this.lost = null;
+    else if (!draft.visiting && draft.sent.status !== "finished") {
+      this.lost = Object.assign(draft, { visiting: true });
+    }
+  }
+
   async reread() {
     const project = await openProject();
-    if (project.id === this.project.id) this.project = project;
+    if (project.id !== this.project.id || project.user !== this.project.user) return;
+    const names = renamings(this.project.label_details, project);
+    this.project = project;
+    if (!names.size) return;
+    for (const draft of new Set([...this.line, ...this.trail.values()])) {
+      if (draft) renameDraft(draft, names);
+    }
+    this.waiting = this.waiting.map((sentence) => renameSentence(sentence, names));
+    this.latest = new Map();
+    this.onRename();
   }
 
   /** One's own figures, and at first the sentences that Back goes through. */
@@ -228,7 +265,7 @@ export class Feed {
     this.own = { ...(await this.call(`progress?since=${midnight}`)), delivered, at: Date.now() };
   }
 
-  ask(count, holding, options) {
+  ask(count, holding, options = patiently()) {
     const wanted = {
       count,
       holding: holding.slice(0, 1000),
@@ -238,33 +275,13 @@ export class Feed {
     return this.call("next", wanted, options);
   }
 
-  async resume(latest) {
-    for (const { id, work } of this.resuming) {
-      let sentence = latest.get(id);
-      if (work?.visiting) sentence = await this.call(`sentences/${id}`).catch(() => null);
-      if (!sentence) continue;
-      if (!work) {
-        this.waiting.push(sentence);
-        continue;
-      }
-      const draft = Object.assign(new Draft(sentence), { visiting: work.visiting });
-      draft.sent.key = work.key;
-      draft.elapsed = work.elapsed;
-      draft.marks = { ...work.marks, reading: 0 };
-      this.line.push(draft);
-    }
-    this.resuming = [];
-  }
-
   /** Give the sentences back, but note them and any unsaved edits, to resume from there. */
   leave() {
     this.stopped = true;
-    const begun = this.line.flatMap(({ id, marks, untouched, sent, elapsed, visiting }) => {
-      if (marks !== untouched) return { id, work: { marks, key: sent.key, elapsed, visiting } };
-      return visiting ? [] : { id };
-    });
-    const places = [...this.resuming, ...begun, ...this.waiting.map(({ id }) => ({ id }))];
-    localStorage.setItem(this.leftName, JSON.stringify({ client: this.client, places }));
+    const edited = this.line.filter((draft) => draft.edited);
+    const visited = this.line.filter((draft) => draft.visiting).map(({ id }) => id);
+    const inTurn = this.held.filter((id) => !visited.includes(id));
+    leaveBookmark(this.project, this.client, edited, inTurn);
     this.ask(0, [], { keepalive: true }).catch(() => {});
   }
 }

@@ -4,6 +4,7 @@ import { dialogIn, walkWithArrows } from "./dialogs.js";
 import { button, directionOf, make } from "./dom.js";
 import { pause } from "./http.js";
 import { tinted } from "./labels.js";
+import { STATES } from "./status.js";
 import { language, t } from "./words.js";
 
 const TYPING_MS = 150;
@@ -26,16 +27,9 @@ function pagedList({ dialog, hits, summary, more }, feed, open, fetchPage, whenE
   walkWithArrows(dialog, "input, .sl-hit, [data-part=more]");
 
   function row({ id, pieces, status, flag, control, at }) {
-    const states = {
-      untouched: t("Not started"),
-      skipped: t("Skipped"),
-      partial: t("Partly labelled"),
-      disputed: t("Disputed"),
-      finished: t("Finished"),
-    };
     const time = { dateStyle: "medium", timeStyle: "short" };
     const facts = [
-      states[status],
+      STATES[status],
       control && t("Control sentence"),
       at && new Date(1000 * at).toLocaleString(language, time),
       flag !== null && `⚑ ${flag || t("Flagged")}`,
@@ -53,7 +47,7 @@ function pagedList({ dialog, hits, summary, more }, feed, open, fetchPage, whenE
     hits.ariaBusy = true;
     more.hidden = true;
     // What was just answered should be in the list.
-    await Promise.all([pause(delay), Promise.race([feed.outbox.flush(), pause(1000)])]);
+    await Promise.all([pause(delay), feed.outbox.drain()]);
     if (mine !== request) return false;
     const page = await fetchPage(cursor).catch((error) => ({ hits: [], error }));
     if (mine !== request) return false;

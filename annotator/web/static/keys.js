@@ -11,8 +11,19 @@ const BY_PLACE = {
 };
 const REPEATING = /arrow|^[[\]]$/;
 
+/** Calls `press` with each shortcut's name and event, while `root` is in sight with no dialog. */
+export function listenForKeys(root, press) {
+  const listener = (event) => {
+    if (!root.checkVisibility() || root.querySelector("dialog[open]")) return;
+    const name = nameOf(event);
+    if (name) press(name, event);
+  };
+  // On the way down, or the key that closes a dialog would act here too.
+  document.addEventListener("keydown", listener, true);
+}
+
 /** Such as "s", "shift+arrowleft", "ctrl+z" or "?". Null if the key is not for shortcuts. */
-export function nameOf(event) {
+function nameOf(event) {
   const { key = "", code = "", shiftKey, altKey, ctrlKey, metaKey } = event;
   // The focus lingers for a moment in a dialog that has closed.
   const within = (selector) => event.target.closest?.(selector)?.checkVisibility();

@@ -12,7 +12,10 @@ class Labels extends Panel {
   constructor(element) {
     super(element);
     const { adding, guiding } = this.parts;
-    onSubmit(adding, async ({ names }) => (await this.change("add", { names: names.value })) && adding.reset());
+    onSubmit(
+      adding,
+      async ({ names }) => (await this.change("add", { names: names.value })) && adding.reset(),
+    );
     onSubmit(guiding, ({ text }) => this.change("guidelines", { text: text.value }));
   }
 
@@ -37,7 +40,9 @@ class Labels extends Panel {
 
   draw(labels) {
     const rows = labels.toSorted((a, b) => a.retired - b.retired);
-    this.parts.rows.replaceChildren(...rows.map((label) => (label.retired ? this.retired(label) : this.inUse(label))));
+    this.parts.rows.replaceChildren(
+      ...rows.map((label) => (label.retired ? this.retired(label) : this.inUse(label))),
+    );
     this.drawAround(labels);
   }
 
@@ -45,7 +50,10 @@ class Labels extends Panel {
     this.labels = labels.filter((label) => !label.retired);
     for (const menu of this.parts.rows.querySelectorAll("select")) {
       const others = this.labels.filter(({ id }) => id !== Number(menu.dataset.id));
-      menu.replaceChildren(new Option(t("Merge into…"), ""), ...others.map(({ id, name }) => new Option(name, id)));
+      menu.replaceChildren(
+        new Option(t("Merge into…"), ""),
+        ...others.map(({ id, name }) => new Option(name, id)),
+      );
     }
     const late = this.labels.filter((label) => label.unchecked);
     this.parts.late.hidden = !late.length;
@@ -66,16 +74,23 @@ class Labels extends Panel {
     merging.dataset.id = id;
     merging.onchange = () => {
       const [into] = merging.selectedOptions;
-      const question = t("Merge {name} into {other}? Its entities become {other}, and this cannot be undone.",
-        { name: label.name, other: into.text });
+      const question = t(
+        "Merge {name} into {other}? Its entities become {other}, and this cannot be undone.",
+        { name: label.name, other: into.text },
+      );
       merging.value = "";
       if (confirm(question)) this.change("merge", { id, into: Number(into.value) });
     };
     const retire = button("sl-button", () => this.change("retire", { id }), t("Retire"));
-    retire.title = t("Its entities are kept, but not shown, learnt or exported until you restore it.");
+    retire.title = t(
+      "Its entities are kept, but not shown, learnt or exported until you restore it.",
+    );
     return row(
       editable("name", t("Name of {name}", { name }), { dir: "auto" }),
-      editable("colour", t("Colour of {name}", { name }), { type: "color", value: colourOf(this.project, name) }),
+      editable("colour", t("Colour of {name}", { name }), {
+        type: "color",
+        value: colourOf(this.project, name),
+      }),
       editable("description", t("Description of {name}", { name }), { dir: "auto" }),
       label.entities.toLocaleString(language),
       [merging, retire],
@@ -83,7 +98,11 @@ class Labels extends Panel {
   }
 
   retired({ id, name, entities }) {
-    const note = make("span", "sl-hint", t("Retired: its entities are kept, but not shown, learnt or exported."));
+    const note = make(
+      "span",
+      "sl-hint",
+      t("Retired: its entities are kept, but not shown, learnt or exported."),
+    );
     const restore = button("sl-button", () => this.change("restore", { id }), t("Restore"));
     return row(make("s", "", name), "", note, entities.toLocaleString(language), restore);
   }
@@ -91,8 +110,16 @@ class Labels extends Panel {
   late({ id, name, unchecked, sent_again: waiting }) {
     const [text, title, route] = waiting
       ? [t("Waiting to be checked again: {count}", { count: waiting }), t("Stop"), "stop-sending"]
-      : [t("Sentences finished before it: {count}", { count: unchecked }), t("Send round again"), "send-again"];
+      : [
+          t("Sentences finished before it: {count}", { count: unchecked }),
+          t("Send round again"),
+          "send-again",
+        ];
     const label = tinted(make("bdi", "sl-label", name), this.project, name);
-    return row(label, text, button("sl-button", () => this.change(route, { id }), title));
+    return row(
+      label,
+      text,
+      button("sl-button", () => this.change(route, { id }), title),
+    );
   }
 }

@@ -3,7 +3,6 @@
 import { dialogIn, walkWithArrows } from "./dialogs.js";
 import { make } from "./dom.js";
 import { drawPieces } from "./finder.js";
-import { pause } from "./http.js";
 import { uniqueKey } from "./outbox.js";
 import { t } from "./words.js";
 
@@ -46,7 +45,7 @@ export function occurrenceDialog(root, feed, timeline, done) {
     more.hidden = true;
     job.loading = true;
     try {
-      await Promise.race([feed.outbox.flush(), pause(1000)]);
+      await feed.outbox.drain();
       const page = await feed.call("matches", { ...mine.source, after });
       if (mine !== job) return;
       list(page.matches);
@@ -77,22 +76,30 @@ export function occurrenceDialog(root, feed, timeline, done) {
     const places = chosen
       .filter((place) => place.sentence_id !== draft.id)
       .map(({ sentence_id, start, end }) => ({ sentence_id, start, end }));
-    const before = draft.marks;
-    for (const place of chosen)
-      if (place.sentence_id === draft.id) draft.place({ ...place, label });
-    const after = draft.marks;
+    // The server's word reaches no sentence that has been on screen.
+    const open = feed.line.map((other) => {
+      const before = other.marks;
+      for (const place of chosen) {
+        const stretch = place.sentence_id === other.id && { ...place, label };
+        if (stretch && !other.nearest(stretch)) other.place(stretch);
+      }
+      return { other, before, after: other.marks };
+    });
     const text = draft.textOf(entity);
     let key;
     const redo = () => {
-      draft.marks = after;
+      for (const { other, before, after } of open) if (other.marks === before) other.marks = after;
+      if (!places.length) return;
       key = uniqueKey();
       const { label_set_version } = feed.project;
-      if (places.length)
-        feed.outbox.add("propagate", { key, source, label, places, label_set_version }, text);
+      feed.outbox.add("propagate", { key, source, label, places, label_set_version }, text);
+      feed.outbox.drain().then(() => feed.wake());
     };
     const undo = () => {
-      draft.marks = before;
-      if (places.length) feed.outbox.undo(key, text);
+      for (const { other, before, after } of open) if (other.marks === after) other.marks = before;
+      if (!places.length) return;
+      feed.outbox.undo(key, text);
+      feed.outbox.drain().then(() => feed.wake());
     };
     redo();
     timeline.add({ draft, undo, redo });

@@ -1,7 +1,8 @@
-// Changes wait in localStorage until the server has them on disk, and go out in order.
-// Each has a storage key of its own, so two tabs never overwrite each other's.
+// Changes wait in the browser's storage until the server has them on disk, and go out in order.
+// Each has a name of its own there, so two tabs never overwrite each other's.
 
-import { pause, routesOf } from "./http.js";
+import { patiently, pause, routesOf } from "./http.js";
+import { Shelf } from "./storage.js";
 
 export const CONFLICT = 409;
 const FINAL = [CONFLICT, 413, 422];
@@ -9,21 +10,16 @@ const FINAL = [CONFLICT, 413, 422];
 export class Outbox {
   constructor(project, onChange) {
     this.call = routesOf(project);
-    this.prefix = `spanloop:${project.id}:${project.user}:outbox:`;
+    this.shelf = new Shelf(project, "outbox");
     this.onChange = onChange;
-    this.offline = false;
+    this.obstacle = null; // why the first in line has not got through
     this.sending = null;
     this.delivered = 0;
-  }
-
-  get names() {
-    return Object.keys(localStorage)
-      .filter((name) => name.startsWith(this.prefix))
-      .sort();
+    addEventListener("beforeunload", (event) => this.atRisk && event.preventDefault());
   }
 
   get entries() {
-    const all = this.names.map((name) => ({ ...JSON.parse(localStorage.getItem(name)), name }));
+    const all = this.shelf.names.map((name) => ({ ...this.shelf.get(name), name }));
     return all.filter((entry) => entry.body); // another tab may just have sent one
   }
 
@@ -31,29 +27,30 @@ export class Outbox {
     return this.entries.filter((entry) => !entry.refused);
   }
 
+  get atRisk() {
+    return this.waiting.some(({ name }) => this.shelf.isFleeting(name));
+  }
+
   /** `text` says what it was about, should it be refused. */
   add(route, body, text) {
     // The clock can go back, and the order must not.
-    const newest = parseInt(this.names.at(-1)?.slice(this.prefix.length) ?? 0);
-    const name = `${this.prefix}${Math.max(Date.now(), newest + 1)}:${uniqueKey()}`;
-    localStorage.setItem(name, JSON.stringify({ route, body, text }));
+    const newest = parseInt(this.shelf.names.at(-1) ?? 0);
+    this.shelf.set(`${Math.max(Date.now(), newest + 1)}:${uniqueKey()}`, { route, body, text });
     this.flush();
   }
 
   undo(key, text) {
-    const refused = this.entries.find((entry) => entry.refused && entry.body.key === key);
-    if (refused) this.remove(refused.name);
-    else this.add("undo", { undoes: key }, text);
+    this.add("undo", { undoes: key }, text);
   }
 
-  /** Send an answer again, this time over the one from another tab. */
-  insist({ name, route, body, text }) {
-    this.add(route, { ...body, client: null }, text);
+  /** Send a refused change again, with any of its fields replaced. */
+  retry({ name, route, body, text }, fields) {
+    this.add(route, { ...body, ...fields }, text);
     this.remove(name);
   }
 
   remove(name) {
-    localStorage.removeItem(name);
+    this.shelf.remove(name);
     this.onChange();
   }
 
@@ -65,24 +62,37 @@ export class Outbox {
     return this.sending;
   }
 
+  /** Gives what is waiting some time to arrive, for a request that should come after it. */
+  drain(ms = 1000) {
+    return Promise.race([this.flush(), pause(ms)]);
+  }
+
   async send() {
     for (let entry; (entry = this.waiting[0]);) {
-      try {
-        await this.call(entry.route, entry.body);
-        localStorage.removeItem(entry.name);
-        this.offline = false;
-        this.delivered += 1;
-      } catch ({ status, message }) {
-        this.offline = !FINAL.includes(status);
-        // One that can never be stored is set aside, so that it does not hold up the rest.
-        if (!this.offline) {
-          localStorage.setItem(entry.name, JSON.stringify({ ...entry, refused: message, status }));
-        }
-      }
+      this.obstacle = await this.deliver(entry);
       this.onChange();
-      if (this.offline) await pause(1000);
+      if (this.obstacle) await pause(1000);
     }
-    this.offline = false;
+    this.obstacle = null;
+  }
+
+  /** Returns the error, if it is one that may pass. */
+  async deliver(entry) {
+    const { name, route, body } = entry;
+    const neverStored = this.entries.find(
+      (e) => e.refused && body.undoes && e.body.key === body.undoes,
+    );
+    try {
+      if (neverStored) this.shelf.remove(neverStored.name);
+      else await this.call(route, body, patiently());
+      this.shelf.remove(name);
+      this.delivered += 1;
+    } catch (error) {
+      if (!FINAL.includes(error.status)) return error;
+      // One that cannot be stored is set aside, so that it does not hold up the rest.
+      this.shelf.set(name, { ...entry, refused: error.message, status: error.status });
+    }
+    return null;
   }
 }
 

@@ -7,7 +7,9 @@ export class Panel {
   constructor(element) {
     this.root = element.querySelector(".sl-panel");
     this.parts = partsOf(element);
-    new IntersectionObserver((entries) => entries.at(-1).isIntersecting && this.open()).observe(this.root);
+    new IntersectionObserver((entries) => entries.at(-1).isIntersecting && this.open()).observe(
+      this.root,
+    );
   }
 
   /** Labels, people and answers all change while a tab is hidden. */

@@ -44,7 +44,9 @@ class People extends Panel {
     if (secret.hidden) return false;
     about.textContent = token
       ? t("A script with this token acts as {name}. It is shown only now.", { name })
-      : t("Send this link to {name}, who then chooses a password. It works once, within a week.", { name });
+      : t("Send this link to {name}, who then chooses a password. It works once, within a week.", {
+          name,
+        });
     value.value = token ?? (url ?? location.origin) + invitation;
     value.focus();
     value.select();
@@ -59,21 +61,31 @@ class People extends Panel {
     parts.rows.replaceChildren(...people.map((person) => this.person(person)));
     parts.overlap.elements.share.value = Number((100 * overlap.share).toFixed(2));
     parts.overlap.elements.people.value = overlap.people;
-    parts.waiting.textContent = overlap.waiting ? t("Waiting for another person: {count}", { count: overlap.waiting }) : "";
+    parts.waiting.textContent = overlap.waiting
+      ? t("Waiting for another person: {count}", { count: overlap.waiting })
+      : "";
   }
 
   person({ name, role, joined, invited, sign_ins: signIns, tokens }) {
     const roles = field("select", t("Role of {name}", { name }));
     roles.append(new Option(t("Annotator"), "annotator"), new Option(t("Lead"), "lead"));
     roles.value = role;
-    roles.onchange = async () => (await this.change("role", { name, role: roles.value })) || (roles.value = role);
-    const act = (title, route, more) => button("sl-tool", () => this.change(route, { name, ...more }), title);
+    roles.onchange = async () =>
+      (await this.change("role", { name, role: roles.value })) || (roles.value = role);
+    const act = (title, route, more) =>
+      button("sl-tool", () => this.change(route, { name, ...more }), title);
     const unjoined = invited ? t("Invited") : t("The invitation has expired");
-    const access = [make("span", "", !joined ? unjoined : signIns ? t("Signed in") : t("Signed out"))];
+    const access = [
+      make("span", "", !joined ? unjoined : signIns ? t("Signed in") : t("Signed out")),
+    ];
     if (signIns) access.push(act(t("Sign out everywhere"), "revoke", { kind: "sign-in" }));
-    if (tokens) access.push(act(t("Revoke tokens ({count})", { count: tokens }), "revoke", { kind: "token" }));
+    if (tokens)
+      access.push(
+        act(t("Revoke tokens ({count})", { count: tokens }), "revoke", { kind: "token" }),
+      );
     const remove = () => {
-      if (confirm(t("Remove {name}? Their answers stay.", { name }))) this.change("remove", { name });
+      if (confirm(t("Remove {name}? Their answers stay.", { name })))
+        this.change("remove", { name });
     };
     return row(make("bdi", "", name), roles, access, [
       act(joined ? t("New password") : t("Invite again"), "invite-again"),

@@ -6,6 +6,7 @@ const DRAGGED = 6;
 export function followPointer(surface) {
   const { node } = surface;
   let drag = null;
+  let place = null;
 
   /** The token and the entity at a point. An entity's tag counts as its last token. */
   function find({ clientX, clientY }) {
@@ -19,7 +20,7 @@ export function followPointer(surface) {
   }
 
   function press(event) {
-    if (event.button !== 0) return;
+    if (event.button !== 0 || event.ctrlKey) return; // on a Mac, Ctrl+click opens a menu
     const { draft } = surface;
     const { index, entity, onTag } = find(event);
     const { edge } = event.target.dataset;
@@ -70,11 +71,18 @@ export function followPointer(surface) {
     if (index !== null && !onTag) surface.mark(surface.draft.stretch(index, index));
   }
 
+  /** Not by `movementX`, which some browsers leave at 0 for pointer events. */
+  function hasMoved({ screenX, screenY }) {
+    const before = place;
+    place = `${screenX} ${screenY}`;
+    return place !== before;
+  }
+
   const listeners = {
     pointerdown: press,
     // Text that is drawn under a resting pointer must not take over from the keys' cursor.
     pointerover: (event) => surface.focus === null && move(event, true),
-    pointermove: (event) => (drag || event.movementX || event.movementY) && move(event, false),
+    pointermove: (event) => (hasMoved(event) || drag) && move(event, false),
     pointerup: release,
     dblclick: shrink,
     pointerleave: () => (surface.hover = surface.pointed = null),

@@ -1,7 +1,7 @@
 // Joins and splits sentences, keeping the edits that are not yet saved. Each returns its step.
 
-import { Draft, contains, overlaps } from "./draft.js";
-import { Refusal, pause, unreachable } from "./http.js";
+import { Draft, contains, outerFirst, overlaps } from "./draft.js";
+import { Refusal, unreachable } from "./http.js";
 import { t } from "./words.js";
 
 const lengthOf = (draft) => [...draft.sentence.text].length;
@@ -45,7 +45,7 @@ async function joinNow(feed, [first, second]) {
 
 async function request(feed, route, body) {
   // Answers to the old sentences have to arrive while they still exist.
-  if (!feed.offline && !feed.outbox.offline) await Promise.race([feed.outbox.flush(), pause(5000)]);
+  if (!feed.offline && !feed.outbox.obstacle) await feed.outbox.drain(5000);
   if (feed.outbox.waiting.length) throw unreachable();
   return (await feed.call(route, body)).sentences.map((sentence) => new Draft(sentence));
 }
@@ -67,7 +67,7 @@ function carry(old, draft, shift) {
         return { ...item, start: Math.max(0, item.start), end: Math.min(whole.end, item.end) };
       });
     const others = draft.marks[name].filter((item) => !contains(region, item));
-    return [...others, ...inside].sort((a, b) => a.start - b.start || b.end - a.end);
+    return [...others, ...inside].sort(outerFirst);
   };
   draft.change({
     entities: merged("entities"),

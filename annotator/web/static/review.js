@@ -1,21 +1,22 @@
 // The Review tab: one sentence at a time from a queue, settled by a key or an edit.
 
-import { labelPicker } from "./dialogs.js";
-import { button, directionOf, make, write } from "./dom.js";
-import { Draft } from "./draft.js";
-import { isHeld, nameOf } from "./keys.js";
-import { drawLabels, tinted } from "./labels.js";
+import { directionOf, ignoreDoubleClicks, make, write } from "./dom.js";
+import { Draft, plain } from "./draft.js";
+import { isHeld, listenForKeys } from "./keys.js";
+import { drawLabels } from "./labels.js";
 import { uniqueKey } from "./outbox.js";
-import { Panel, row } from "./panel.js";
+import { Panel } from "./panel.js";
+import { labelPicker } from "./picker.js";
+import { drawSummary, excuse, phraseRow, reason } from "./queues.js";
+import { renameDraft, renamings } from "./renaming.js";
 import { Surface } from "./surface.js";
 import { Timeline } from "./timeline.js";
 import { drawVersions } from "./versions.js";
-import { language, t } from "./words.js";
+import { t } from "./words.js";
 
 export const mount = (element) => new Review(element);
 
 const POLL_MS = 1500;
-const plain = ({ start, end, label }) => ({ start, end, label });
 
 class Review extends Panel {
   queue = "disputes";
@@ -36,9 +37,14 @@ class Review extends Panel {
     parts.later.onclick = () => this.later();
     parts.leave.onclick = () => this.edit(null);
     parts.settle.onclick = () => this.settle();
+    parts.pick.onclick = () => this.findLabel();
+    ignoreDoubleClicks(this.root);
     // A button that kept the focus after a click would take the next Enter for itself.
-    this.root.addEventListener("click", ({ target, detail }) => detail && target.closest("button")?.blur());
-    document.addEventListener("keydown", (event) => this.key(event));
+    this.root.addEventListener(
+      "click",
+      ({ target, detail }) => detail && target.closest("button")?.blur(),
+    );
+    listenForKeys(this.root, (name, event) => this.summary && this.key(name, event));
     setInterval(() => this.poll(), POLL_MS);
   }
 
@@ -52,10 +58,16 @@ class Review extends Panel {
   }
 
   async load() {
-    this.surface.project = this.project;
-    drawLabels(this.parts.labels, this.project, (label) => this.label(label));
+    const { surface, project } = this;
+    const names = renamings(surface.project?.label_details ?? {}, project);
+    surface.project = project;
+    if (surface.draft && names.size) {
+      renameDraft(surface.draft, names);
+      surface.timeline.clear();
+    }
+    drawLabels(this.parts.labels, project, (label) => this.label(label));
     this.summary = await this.call("review");
-    if (this.surface.draft) return;
+    if (surface.draft) return surface.draw();
     const { counts } = this.summary;
     const waiting = counts[this.queue] === 0 && Object.keys(counts).find((queue) => counts[queue]);
     await this.show(waiting || this.queue);
@@ -79,7 +91,7 @@ class Review extends Panel {
     const summary = await this.call("review").catch(() => before);
     if (this.busy || this.summary !== before) return;
     this.summary = summary;
-    this.drawSummary();
+    drawSummary(this.parts, summary, this.queue);
     if (!this.items.length && summary.counts[this.queue] > this.passed) this.act(() => this.fill());
   }
 
@@ -103,16 +115,20 @@ class Review extends Panel {
     if (this.phrase && !this.items.length) await this.show("phrases");
   }
 
-  key(event) {
-    const name = nameOf(event);
-    if (!name || !this.summary || !this.root.checkVisibility()) return;
+  key(name, event) {
     const { surface } = this;
     const versions = this.items[0]?.versions ?? [];
     const own = surface.draft
-      ? { enter: () => this.settle(), "/": () => this.findLabel(),
-        ...(surface.mode || surface.selection ? {} : { escape: () => this.edit(null) }) }
-      : { ...Object.fromEntries(versions.map((_, index) => [index + 1, () => this.choose(index)])),
-        e: () => this.edit(0), s: () => this.later() };
+      ? {
+          enter: () => this.settle(),
+          l: () => this.findLabel(),
+          ...(surface.mode || surface.selection ? {} : { escape: () => this.edit(null) }),
+        }
+      : {
+          ...Object.fromEntries(versions.map((_, index) => [index + 1, () => this.choose(index)])),
+          e: () => this.edit(0),
+          s: () => this.later(),
+        };
     own.z = own["ctrl+z"] = () => this.undo();
     const action = Object.hasOwn(own, name) ? own[name] : surface.draft && surface.actionFor(name);
     if (!action) return;
@@ -129,16 +145,29 @@ class Review extends Panel {
 
   settle() {
     const { draft } = this.surface;
-    this.decide(draft.spans, draft.marks.unsure.map(({ start, end }) => ({ start, end })));
+    this.decide(
+      draft.spans,
+      draft.marks.unsure.map(({ start, end }) => ({ start, end })),
+    );
   }
 
   decide(spans, unsure) {
     return this.act(async () => {
       const { id, answer_id, flags } = this.items[0];
       const key = uniqueKey();
-      const vouch = this.queue === "suspects" || (this.queue === "phrases" && Boolean(!spans || this.surface.draft));
+      const vouch =
+        this.queue === "suspects" ||
+        (this.queue === "phrases" && Boolean(!spans || this.surface.draft));
       try {
-        await this.post("decisions", { key, sentence_id: id, answer_id, spans, unsure, vouch, flags: flags.map((flag) => flag.id) });
+        await this.post("decisions", {
+          key,
+          sentence_id: id,
+          answer_id,
+          spans,
+          unsure,
+          vouch,
+          flags: flags.map((flag) => flag.id),
+        });
       } catch (error) {
         if (error.status === 409) await this.show(this.queue, this.phrase);
         throw error;
@@ -153,6 +182,15 @@ class Review extends Panel {
     return this.act(async () => {
       if (this.items.shift()) this.passed++;
       await this.fill();
+    });
+  }
+
+  dismiss(phrase) {
+    return this.act(async () => {
+      const key = uniqueKey();
+      await this.call("review/phrases/dismiss", { key, phrase });
+      this.done.push({ key, queue: "phrases" });
+      this.phrases = this.phrases.filter((other) => other.phrase !== phrase);
     });
   }
 
@@ -177,7 +215,11 @@ class Review extends Panel {
     const [item] = this.items;
     const version = item?.versions[index];
     this.surface.timeline = new Timeline();
-    this.surface.show(version ? new Draft({ ...item, saved: version.spans.map(plain), unsure: version.unsure }) : null);
+    this.surface.show(
+      version
+        ? new Draft({ ...item, saved: version.spans.map(plain), unsure: version.unsure })
+        : null,
+    );
     this.draw();
   }
 
@@ -195,25 +237,35 @@ class Review extends Panel {
     const { parts, surface, project, queue } = this;
     const [item] = this.items;
     const editing = Boolean(surface.draft);
-    this.drawSummary();
+    drawSummary(parts, this.summary, queue);
     const listing = queue === "phrases" && !this.phrase;
     parts.phrases.hidden = !(listing && this.phrases?.length);
-    if (listing) parts.phraseRows.replaceChildren(...(this.phrases ?? []).map((phrase) => this.phraseRow(phrase)));
+    if (listing) this.drawPhrases();
     parts.card.classList.toggle("bare", !parts.phrases.hidden);
     parts.card.dataset.item = item?.id ?? "";
 
     const actions = { choose: (index) => this.choose(index), edit: (index) => this.edit(index) };
     parts.versions.replaceChildren(...(item ? drawVersions(item, project, actions) : []));
-    parts.flags.replaceChildren(...(item?.flags ?? []).map(({ author, note }) => {
-      return make("p", "notice advice", make("b", "", t("Flagged by {name}", { name: author })), " ", make("bdi", "", note));
-    }));
+    parts.flags.replaceChildren(
+      ...(item?.flags ?? []).map(({ author, note }) => {
+        return make(
+          "p",
+          "notice advice",
+          make("b", "", t("Flagged by {name}", { name: author })),
+          " ",
+          make("bdi", "", note),
+        );
+      }),
+    );
     for (const side of ["before", "after"]) {
       const text = item?.context[side][0]?.text ?? "";
       Object.assign(parts[side], { textContent: text, dir: directionOf(text) });
     }
-    write(parts.why, item ? this.reason() : "");
-    write(parts.empty, item ? "" : this.excuse());
-    const keys = editing ? t("Select, label and delete as in the editor.") : t("Press a version's number, or E to edit.");
+    write(parts.why, item ? reason(this) : "");
+    write(parts.empty, item ? "" : excuse(this));
+    const keys = editing
+      ? t("Select, label and delete as in the editor.")
+      : t("Press a version's number, or E to edit.");
     write(parts.keys, item ? keys : "");
     parts.editing.hidden = parts.leave.hidden = parts.settle.hidden = !editing;
     parts.later.hidden = editing || !item;
@@ -221,51 +273,12 @@ class Review extends Panel {
     surface.draw();
   }
 
-  drawSummary() {
-    const { parts, queue } = this;
-    const { counts, audit } = this.summary;
-    for (const tab of parts.queues.children) {
-      tab.ariaPressed = tab.dataset.queue === queue;
-      write(tab.lastChild, counts[tab.dataset.queue]?.toLocaleString(language) ?? "");
-    }
-    const active = ["queued", "running"].includes(audit?.state);
-    parts.audit.hidden = queue !== "suspects";
-    parts.find.hidden = active;
-    parts.cancel.hidden = parts.progress.hidden = !active;
-    parts.progress.value = audit?.progress ?? 0;
-    const count = audit?.sentences;
-    const states = { done: t("The last search checked {count} sentences.", { count }), failed: audit?.error };
-    write(parts.state, active ? t("Checking {count} sentences. You can go on working.", { count }) : (states[audit?.state] ?? ""));
-  }
-
-  reason() {
-    if (this.phrase) return t("Elsewhere, “{phrase}” is labelled differently.", this.phrase);
-    return {
-      disputes: t("These answers differ. Until you settle it, the sentence is not exported."),
-      flags: t("Deciding on this sentence clears its flags."),
-      suspects: t("A model that never saw this sentence would label it differently. The likeliest mistakes come first."),
-    }[this.queue];
-  }
-
-  excuse() {
-    if (this.queue === "phrases") return this.phrases ? t("Every phrase is labelled consistently.") : t("Working…");
-    if (this.passed) return t("Left for later: {count}. Choose the queue again to see them.", { count: this.passed });
-    if (this.queue !== "suspects" || this.summary.audit?.state === "done") return t("Nothing is waiting here.");
-    return t("A search checks each finished sentence against a model that has learnt from the others.");
-  }
-
-  phraseRow({ phrase, readings }) {
-    const choices = readings.map(({ label, count }) => {
-      const go = () => this.act(() => this.show("phrases", { phrase, label }));
-      const name = make("bdi", "", label ?? t("No label"));
-      return tinted(button("sl-label", go, name, make("small", "", count.toLocaleString(language))), this.project, label);
-    });
-    const dismiss = () => this.act(async () => {
-      const key = uniqueKey();
-      await this.call("review/phrases/dismiss", { key, phrase });
-      this.done.push({ key, queue: "phrases" });
-      this.phrases = this.phrases.filter((other) => other.phrase !== phrase);
-    });
-    return row(make("bdi", "", phrase), choices, button("sl-tool", dismiss, t("Dismiss")));
+  drawPhrases() {
+    const actions = {
+      choose: (phrase, label) => this.act(() => this.show("phrases", { phrase, label })),
+      dismiss: (phrase) => this.dismiss(phrase),
+    };
+    const rows = (this.phrases ?? []).map((entry) => phraseRow(entry, this.project, actions));
+    this.parts.phraseRows.replaceChildren(...rows);
   }
 }

@@ -4,6 +4,14 @@ import { button, make, percent, watcher, write } from "./dom.js";
 import { CONFLICT } from "./outbox.js";
 import { t } from "./words.js";
 
+export const STATES = {
+  finished: t("Finished"),
+  disputed: t("Disputed"),
+  partial: t("Partly labelled"),
+  skipped: t("Skipped"),
+  untouched: t("Not started"),
+};
+
 export class Status {
   constructor(parts, feed) {
     this.parts = parts;
@@ -16,14 +24,14 @@ export class Status {
     const { current: draft, outbox, state, own } = feed;
     const { entries } = outbox;
     const unsent = entries.filter((entry) => !entry.refused).length;
-    const saving = feed.offline || outbox.offline ? "offline" : unsent ? "saving" : "saved";
+    const saving = feed.offline || outbox.obstacle ? "offline" : unsent ? "saving" : "saved";
     const offline = unsent
       ? t("Offline: {unsent} kept here to send later", { unsent })
       : t("Offline");
     write(parts.saving, { offline, saving: t("Saving…"), saved: t("Saved") }[saving]);
     parts.saving.dataset.state = saving;
     parts.badge.hidden = !draft?.sentence.control;
-    write(parts.reason, draft ? reason(draft) : "");
+    write(parts.reason, draft ? reason(draft, feed.lost) : "");
     parts.flagged.hidden = (draft?.marks.flag ?? null) === null;
     write(parts.note, draft?.marks.flag ?? "");
     this.drawRefused(entries.filter((entry) => entry.refused));
@@ -45,24 +53,38 @@ export class Status {
 
   drawRefused(entries) {
     const { outbox } = this.feed;
-    if (!this.refusedChanged(entries.map((entry) => entry.name).join())) return;
+    const warning = warningOf(outbox);
+    if (!this.refusedChanged(warning, entries.map((entry) => entry.name).join())) return;
     const rows = entries.map((entry) => {
+      const conflict = entry.status === CONFLICT;
+      // With no client, an answer goes over the one from another tab.
+      const retry = () => outbox.retry(entry, conflict ? { client: null } : {});
       const dismiss = () => outbox.remove(entry.name);
-      const choices =
-        entry.status === CONFLICT
-          ? [
-              button("sl-button", () => outbox.insist(entry), t("Save this version instead")),
-              button("sl-button", dismiss, t("Keep the earlier one")),
-            ]
-          : [button("sl-button", dismiss, t("Dismiss"))];
+      const choices = [
+        button("sl-button", retry, conflict ? t("Save this version instead") : t("Try again")),
+        button("sl-button", dismiss, conflict ? t("Keep the earlier one") : t("Dismiss")),
+      ];
       const cause = t("Not saved: {message}", { message: entry.refused });
       return make("div", "notice error", cause, " ", make("q", "", entry.text), ...choices);
     });
+    if (warning) rows.unshift(make("div", "notice advice", warning));
     this.parts.refused.replaceChildren(...rows);
   }
 }
 
-function reason({ sentence, sent, visiting, marks, readings }) {
+function warningOf({ obstacle, atRisk }) {
+  if (!obstacle) return "";
+  const { status, message } = obstacle;
+  const warnings = [
+    status >= 500 && t("Not saved yet: {message}", { message }),
+    atRisk && t("The browser's storage is full or switched off, so keep this page open."),
+  ];
+  return warnings.filter(Boolean).join("\n");
+}
+
+function reason(draft, lost) {
+  const { sentence, sent, visiting, marks, readings } = draft;
+  if (draft === lost) return t("Meanwhile this one has gone to someone else, or another tab.");
   if (marks.reading) {
     const chance = percent(readings[marks.reading].probability);
     const values = { number: marks.reading + 1, count: readings.length, chance };

@@ -70,7 +70,7 @@ export class Surface {
     [this.chosen, this.hover, this.pointed] = [target, null, null];
   }
 
-  /** What a key from `nameOf` does, if anything. It needs a draft, and a `draw` afterwards. */
+  /** What a shortcut does, if anything. It needs a draft, and a `draw` afterwards. */
   actionFor(name) {
     const forward = this.node.dir === "rtl" ? -1 : 1;
     const labels = this.project.labels.slice(0, LABEL_KEYS.length);
