@@ -32,7 +32,7 @@ from benchmarks.driving import App, is_gone, wait_for
 from benchmarks.traffic import NEW, SHARED, Answering, import_from_the_page, text_to_import
 
 # The mean wait in seconds, once the activity has begun.
-AIMS = {"answer": 0.006, "import": 0.2, "retrain": 0.3, "quick swap": 0.01, "retrain swap": 0.05}
+AIMS = {"answer": 0.005, "import": 0.08, "retrain": 0.3, "quick swap": 0.002, "retrain swap": 0.02}
 NEWEST_VERSION = "SELECT coalesce(max(id), 0) FROM model_versions"
 RUNNING_STAGE = "SELECT max(stage) FROM jobs WHERE state = 'running'"
 
@@ -59,7 +59,7 @@ class Trial:
         return self.rows(query, *values)[0][0]
 
     def model_folders(self) -> set[str]:
-        return {path.name for path in self.folder.glob("models/*")}
+        return {path.name for path in (self.folder / "models").iterdir()}
 
     def wait_for_learning(self) -> None:
         last = self.value(NEWEST_VERSION)
@@ -84,23 +84,30 @@ class Trial:
             wait_for(lambda: self.value(RUNNING_STAGE))
         while aim.endswith("swap"):
             before = self.model_folders()
-            wait_for(lambda old=before: self.model_folders() - old, pause=0.002)
+            wait_for(lambda old=before: self.model_folders() - old, pause=0.001)
             if aim == "quick swap" or self.value(RUNNING_STAGE) in ("Scoring", None):
                 return
 
     def kill(self, victim: str, aim: str) -> list[str]:
         """Returns what the kill fell on, once the victim is back."""
         worker = self.app.worker()
-        family = psutil.Process(self.app.process.pid).children(recursive=True)
+        target = psutil.Process(self.app.process.pid) if victim == "server" else worker
+        family = target.children(recursive=True)
         earlier = self.model_folders()
         self.begin(aim)
         time.sleep(self.chance.expovariate(1 / AIMS[aim]))
-        (self.app.process if victim == "server" else worker).kill()
+        # A dying server takes longer to let go of its worker than a swap lasts.
+        held = victim == "server" and aim.endswith("swap")
+        if held:
+            worker.suspend()
+        target.kill()
         sending = self.answering.unacknowledged if self.answering.sending.is_set() else None
-        stage = self.value(RUNNING_STAGE)
-        for process in family if victim == "server" else [worker]:
+        wait_for(lambda: is_gone(target), pause=0.005)
+        hits = list(self._hits(victim, aim, sending, earlier))
+        if held:
+            worker.resume()
+        for process in family:
             wait_for(lambda each=process: is_gone(each), 30, pause=0.02)  # or it is an orphan
-        hits = list(self._hits(victim, aim, sending, stage, earlier))
         if victim == "server":
             self.app.process.communicate()
             self.app.start()
@@ -111,7 +118,6 @@ class Trial:
         victim: str,
         aim: str,
         sending: dict[str, Any] | None,
-        stage: str | None,
         earlier: set[str],
     ) -> Iterator[str]:
         if sending:
@@ -124,6 +130,7 @@ class Trial:
                 yield "an import, before its last commit"
             elif self.value("SELECT count(*) FROM imports WHERE pending"):
                 yield "an import, settling shared sentences"
+        stage = self.value(RUNNING_STAGE)
         stored_folders = {name for (name,) in self.rows("SELECT folder FROM model_versions")}
         if self.model_folders() - earlier - stored_folders:
             kind = "retrain" if stage == "Scoring" else "quick fit"
