@@ -1,15 +1,17 @@
 """A project is one folder: a SQLite file and its model versions."""
 
+import tempfile
 import uuid
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Self
 
 from filelock import BaseFileLock, FileLock
-from sqlalchemy.exc import DatabaseError, OperationalError
 
 from annotator.errors import UserError
-from db.database import Database, NewerSchemaError
+from db import copies
+from db.database import Database, NewerSchemaError, NoSchemaError
 from db.schema import LOCAL_USER, Label, Settings, User, Worker
 
 DATABASE_FILE = "project.sqlite"
@@ -27,13 +29,10 @@ class Project:
             self.db = Database(self.folder / DATABASE_FILE)
         except NewerSchemaError:
             raise UserError(f"{folder} was made by a newer Spanloop. Update to open it.") from None
-        except DatabaseError as error:
-            raise UserError(f"{folder / DATABASE_FILE} cannot be opened: {error.orig}") from None
+        except NoSchemaError:
+            raise UserError(f"{folder / DATABASE_FILE} holds no Spanloop project.") from None
         with self.db.read() as session:
-            settings = session.get(Settings, 1)
-        if settings is None:
-            self.db.close()
-            raise UserError(f"{folder / DATABASE_FILE} holds no Spanloop project.")
+            settings = session.get_one(Settings, 1)
         self.id, self.name = settings.uuid, settings.name
 
     @classmethod
@@ -52,18 +51,17 @@ class Project:
             raise UserError(f"{folder} is in use. A new project needs a new or empty folder.")
         check_labels(labels)
         folder.mkdir(parents=True, exist_ok=True)
-        # Built under another name, so that a project file is never half made.
-        draft = folder / "draft.sqlite"
-        database = Database(draft)
-        with database.write() as session:
-            name = name or folder.resolve().name
-            session.add(
-                Settings(uuid=str(uuid.uuid4()), name=name, language=language, encoder=encoder)
-            )
-            session.add_all([User(id=LOCAL_USER, name="local"), Worker()])
-            session.add_all(Label(name=label, label_set_version=0) for label in labels)
-        database.close()
-        draft.rename(folder / DATABASE_FILE)
+        # Built elsewhere, so that a project file is never half made.
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder) as scratch:
+            draft = Path(scratch) / DATABASE_FILE
+            with closing(Database(draft)) as database, database.write() as session:
+                name = name or folder.resolve().name
+                session.add(
+                    Settings(uuid=str(uuid.uuid4()), name=name, language=language, encoder=encoder)
+                )
+                session.add_all([User(id=LOCAL_USER, name="local"), Worker()])
+                session.add_all(Label(name=label, label_set_version=0) for label in labels)
+            copies.copy(draft, folder / DATABASE_FILE)
         return cls(folder)
 
     def lock(self, name: str) -> BaseFileLock:
@@ -72,10 +70,8 @@ class Project:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+    def __exit__(self, *_: object) -> None:
         self.db.close()
-        if isinstance(error, OperationalError):
-            raise UserError(f"The project's database reports: {error.orig}") from error
 
 
 def lock(folder: Path, name: str) -> BaseFileLock:

@@ -7,6 +7,8 @@ from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
+from db import faults
+
 FOLDER = "backups"
 
 
@@ -28,5 +30,8 @@ def copy(source: Path, target: Path) -> None:
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
         draft.replace(target)
+    except sqlite3.Error as error:
+        faults.raise_explained(error, source, target)
+        raise
     finally:
         draft.unlink(missing_ok=True)

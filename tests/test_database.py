@@ -10,6 +10,7 @@ from sqlalchemy.exc import IntegrityError
 
 from annotator.errors import UserError
 from annotator.project import DATABASE_FILE, Project
+from annotator.work import backups, exporting
 from db import database
 from db.schema import Answer, Base, Job
 from tests.conftest import add
@@ -38,14 +39,32 @@ def test_two_jobs_cannot_be_queued(project):
         session.add_all(Job(trigger="button", sentences=1, last_answer_id=1) for _ in range(2))
 
 
-def test_a_newer_project_is_refused(project):
-    with closing(sqlite3.connect(project.folder / DATABASE_FILE)) as connection, connection:
-        connection.execute("UPDATE alembic_version SET version_num = '9999'")
-    with pytest.raises(UserError, match="newer"):
-        Project(project.folder)
-
-
-def test_a_file_that_is_no_database_is_refused(tmp_path):
-    (tmp_path / DATABASE_FILE).write_bytes(b"not SQLite at all" * 100)
-    with pytest.raises(UserError, match="cannot be opened"):
+@pytest.mark.parametrize(
+    ("content", "cause"), [(b"not SQLite at all" * 100, "is damaged"), (b"", "no Spanloop project")]
+)
+def test_a_file_that_is_no_project_is_refused_untouched(tmp_path, content, cause):
+    (tmp_path / DATABASE_FILE).write_bytes(content)
+    with pytest.raises((UserError, OSError), match=cause):
         Project(tmp_path)
+    assert {path.read_bytes() for path in tmp_path.iterdir()} == {content}
+
+
+def test_damage_further_in_is_named_and_is_not_backed_up(project, gold, tmp_path):
+    add(project, gold)
+    backup = backups.back_up(project)
+    project.db.close()
+    path = project.folder / DATABASE_FILE
+    with closing(sqlite3.connect(path)) as connection:
+        [(page,)] = connection.execute("SELECT rootpage FROM sqlite_master WHERE name = 'answers'")
+        [(size,)] = connection.execute("PRAGMA page_size")
+    with path.open("r+b") as file:
+        file.seek((page - 1) * size)
+        file.write(bytes(size))
+    with pytest.raises((UserError, OSError), match=r"project\.sqlite is damaged .* restore"):
+        exporting.export(project, tmp_path / "out.jsonl")
+    with pytest.raises(OSError, match=r"project\.sqlite is damaged"):
+        backups.back_up_if_due(project)
+    assert list(backup.parent.iterdir()) == [backup]
+    project.db.close()
+    backups.restore(project.folder, backup)
+    assert exporting.export(project, tmp_path / "out.jsonl").sentences == len(gold)

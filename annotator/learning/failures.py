@@ -3,13 +3,14 @@
 import logging
 
 from annotator.errors import UserError
+from db.faults import StorageError
 from models import devices
 
 log = logging.getLogger(__name__)
 
 
 def explain(error: Exception) -> str:
-    if isinstance(error, UserError):
+    if isinstance(error, UserError | StorageError):
         return str(error)
     if devices.is_gpu_full(error):
         return (

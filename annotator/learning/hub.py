@@ -20,6 +20,7 @@ from models.starter import Starter
 WEIGHTS = ("model.safetensors", "pytorch_model.bin")
 VOCABULARIES = ("tokenizer.json", "vocab.*", "*.model")
 SMALL_FILES = ["config.json", "tokenizer_config.json", "*_tokens*.json", "merges.txt", "bpe.codes"]
+SILENCE_SECONDS = 15
 Report = Callable[[str], None]
 
 
@@ -31,7 +32,8 @@ def fresh_encoder(name: str, report: Report = lambda _: None) -> Encoder:
     try:
         return load_encoder(folder)
     except Exception as error:  # each loader has its own kinds
-        raise UserError(f"{name} cannot be used as an encoder: {first_line(error)}") from error
+        fault = f"{name} cannot be used as an encoder: {first_line(error)}"
+        raise UserError(fault + _remedy(name, folder)) from error
 
 
 def starter(origin: Origin, label_ids: list[int]) -> Starter | None:
@@ -42,7 +44,15 @@ def starter(origin: Origin, label_ids: list[int]) -> Starter | None:
     try:
         return Starter(folder, matches)
     except Exception as error:  # each loader has its own kinds
-        raise UserError(f"{origin.encoder} cannot be started from: {first_line(error)}") from error
+        fault = f"{origin.encoder} cannot be started from: {first_line(error)}"
+        raise UserError(fault + _remedy(origin.encoder, folder)) from error
+
+
+def _remedy(name: str, folder: Path) -> str:
+    if Path(name).is_absolute():
+        return ""
+    download = folder.parent.parent  # above snapshots/REVISION
+    return f"\nIf its download is damaged, delete the folder {download} and it is fetched again."
 
 
 def locate(name: str, report: Report) -> Path:
@@ -73,6 +83,8 @@ def _download(name: str, report: Report, options: dict[str, Any]) -> Path:
                 report(f"Downloading {name}: {self.n / 1e6:,.0f} of {self.total / 1e6:,.0f} MB")
 
     report(f"Downloading {name}")
+    # The download's own first request has no time limit, and a firewall may never answer it.
+    hub.HfApi(**options).model_info(name, revision="main", timeout=SILENCE_SECONDS)
     options["tqdm_class"] = Progress
     hub.snapshot_download(name, allow_patterns=[*SMALL_FILES, *VOCABULARIES], **options)
     # The weights come last, so that finding them means the download is whole.

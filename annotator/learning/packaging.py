@@ -7,6 +7,8 @@ from pathlib import Path
 from string import Template
 from uuid import uuid4
 
+from safetensors import SafetensorError
+
 import annotator
 from annotator.errors import UserError
 from annotator.learning import versions
@@ -58,6 +60,10 @@ def export_model(project: Project, target: Path) -> None:
         if target.exists():
             target.rmdir()
         draft.rename(target)
+    except (OSError, SafetensorError) as error:
+        raise UserError(
+            f"{target} cannot be written or read ({error}). Is the disk full?"
+        ) from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
 

@@ -1,6 +1,7 @@
 """Starts the worker process, restarts it, and takes it down. Imports no torch."""
 
 import importlib
+import logging
 import multiprocessing
 import os
 import signal
@@ -11,14 +12,16 @@ from pathlib import Path
 
 import psutil
 from filelock import Timeout
-from sqlalchemy.exc import OperationalError
 
 from annotator.project import Project
 from db import corpus, training
+from db.faults import StorageError
 
+log = logging.getLogger(__name__)
 # This many crashes with no healthy spell between, and it waits for the lead.
 MOST_CRASHES = 3
 HEALTHY_SECONDS = 300
+STORAGE_RETRY_SECONDS = 10
 
 
 class Supervisor:
@@ -33,7 +36,11 @@ class Supervisor:
         self._thread.join()
         # If the lock is taken, the job is being run by a `train` command, which goes on.
         lock = self.project.lock("worker")
-        with suppress(Timeout), lock.acquire(timeout=0), self.project.db.write() as session:
+        with (
+            suppress(Timeout, StorageError),
+            lock.acquire(timeout=0),
+            self.project.db.write() as session,
+        ):
             training.end_jobs(session, ["running"], "interrupted")
 
     def _watch(self) -> None:
@@ -62,7 +69,7 @@ class Supervisor:
         if code == -9:
             cause = "The learning process was killed, most often because memory ran out."
         # The full disk that crashed the worker may refuse this write too.
-        with suppress(OperationalError), self.project.db.write() as session:
+        with suppress(StorageError), self.project.db.write() as session:
             training.end_jobs(session, training.ACTIVE if gave_up else ["running"], "failed", cause)
             if gave_up:
                 advice = f"{cause} It has stopped {MOST_CRASHES} times. Press Retrain to try again."
@@ -86,8 +93,14 @@ def _work(folder: Path) -> None:
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     # By name, so that the import rules can tell that the server itself loads no torch.
     worker = importlib.import_module("annotator.learning.worker")
-    with Project(folder) as project, project.lock("worker"):
-        worker.Worker(project).run()
+    while True:
+        try:
+            with Project(folder) as project, project.lock("worker"):
+                worker.Worker(project).run()
+        except StorageError as error:
+            # Counted as a crash, a full disk would stop learning and could not even record why.
+            log.warning("Learning is waiting: %s", error)
+        time.sleep(STORAGE_RETRY_SECONDS)
 
 
 def _exit_with_parent() -> None:

@@ -1,7 +1,9 @@
 """Model versions on disk. Files are written first; one row then puts a version in use."""
 
+import json
 import os
 import shutil
+import zlib
 from dataclasses import dataclass
 from pathlib import Path
 from uuid import uuid4
@@ -28,6 +30,7 @@ KEPT = (
 )
 MILESTONES = 20
 NAME_LENGTH = 12
+CHECKSUMS_FILE = "checksums.json"
 
 
 class DamagedModelError(UserError):
@@ -47,6 +50,8 @@ def write_files(project: Project, tagger: Tagger, *, with_encoder: bool) -> str:
         tagger.save_head(folder)
         if with_encoder:
             tagger.encoder.save(folder)
+        checksums = {path.name: _checksum(path) for path in folder.iterdir()}
+        (folder / CHECKSUMS_FILE).write_text(json.dumps(checksums), "utf-8")
         # The row that names these files survives a power cut, so they must too.
         for path in folder.iterdir():
             with path.open("r+b") as file:
@@ -57,6 +62,21 @@ def write_files(project: Project, tagger: Tagger, *, with_encoder: bool) -> str:
     return folder.name
 
 
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _verify(folder: Path) -> None:
+    """Weights with a stretch of wrong bytes would load, and tag badly."""
+    for name, checksum in json.loads((folder / CHECKSUMS_FILE).read_bytes()).items():
+        if _checksum(folder / name) != checksum:
+            raise ValueError(f"{folder / name} has changed since it was written")
+
+
 def load_current(project: Project, report: hub.Report = lambda _: None) -> Loaded:
     """The version that annotators see, under the labels' present names."""
     with project.db.read() as session:
@@ -65,6 +85,8 @@ def load_current(project: Project, report: hub.Report = lambda _: None) -> Loade
     if version is None:
         raise UserError(f"{project.name} has no model yet. Label some sentences, then run train.")
     try:
+        for name in version.folders:
+            _verify(project.models / name)
         head, _, habits = load_head(project.models / version.folder)
         anchor = None
         if version.anchor_folder:

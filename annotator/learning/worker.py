@@ -4,11 +4,10 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import torch
-from sqlalchemy.exc import OperationalError
 
 from annotator.errors import UserError
 from annotator.learning import versions
@@ -20,6 +19,7 @@ from annotator.project import Project
 from annotator.work import retrains
 from annotator.work.encoders import Origin, chosen_origin
 from db import corpus, queue, training
+from db.faults import StorageError
 from models import devices
 
 log = logging.getLogger(__name__)
@@ -204,10 +204,8 @@ class Worker:
 
         def beat() -> None:
             while not stop.wait(HEARTBEAT_SECONDS):
-                try:
+                with suppress(StorageError):  # the next write that matters will say so
                     self._report()
-                except OperationalError as error:
-                    log.warning("No heartbeat: %s", error.orig)
 
         thread = threading.Thread(target=beat, daemon=True)
         thread.start()

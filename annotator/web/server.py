@@ -5,7 +5,6 @@ import re
 import signal
 import socket
 import sys
-import tempfile
 import threading
 import time
 import webbrowser
@@ -19,6 +18,7 @@ from annotator.errors import UserError
 from annotator.project import Project
 from annotator.web.desk import AlreadyOpen, Desk, claim
 from annotator.web.guard import LOOPBACK
+from annotator.web.scratch import scratch_folder
 from annotator.work import accounts, agreement, credentials, projects
 
 # Always the same, because a browser keeps unsent answers by address.
@@ -47,18 +47,14 @@ def serve(
     if shared and url.startswith("http:"):
         print("Without HTTPS, passwords and text cross the network unencrypted.", file=sys.stderr)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    with (
-        _listen(host, port) as listener,
-        tempfile.TemporaryDirectory(prefix="spanloop-") as scratch,
-    ):
-        desk = Desk(url, Path(scratch) / "downloads")
+    with _listen(host, port) as listener, scratch_folder() as scratch:
+        desk = Desk(url, scratch / "downloads")
         desk.shared = shared
-        desk.downloads.mkdir()
         try:
             # The worker starts first, so that it loads its model while Gradio loads.
             desk.open(folder)
             # Gradio's usual folder for uploads is shared with other users, and never emptied.
-            os.environ["GRADIO_TEMP_DIR"] = str(Path(scratch) / "uploads")
+            os.environ["GRADIO_TEMP_DIR"] = str(scratch / "uploads")
             from annotator.web.app import build_app
 
             config = uvicorn.Config(
@@ -89,8 +85,9 @@ def _listen(host: str, port: int) -> socket.socket:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         listener = socket.create_server((host, port), family=family)
     except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
         raise UserError(
-            f"Port {port} of {host} cannot be used ({os.strerror(error.errno or 0)}). If Spanloop "
+            f"Port {port} of {host} cannot be used ({cause}). If Spanloop "
             "is running there, switch projects in its page, or choose another port with --port."
         ) from None
     # Connections inherit this. Without it each reply waits 40 ms between its head and its body.

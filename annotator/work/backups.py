@@ -1,7 +1,7 @@
 """Backups of a project's database: daily, on demand, and putting one back."""
 
 import logging
-import sqlite3
+import shutil
 import tempfile
 import threading
 import time
@@ -14,10 +14,12 @@ from filelock import Timeout
 from annotator.errors import UserError
 from annotator.project import DATABASE_FILE, Project, lock
 from db import copies
+from db.faults import StorageError
 
 log = logging.getLogger(__name__)
 DAY = 24 * 3600
 DAILIES_KEPT = 5
+ABANDONED_SECONDS = 600
 # The first look waits, so that it does not slow the start.
 CHECK_SECONDS = 120
 
@@ -27,23 +29,28 @@ def back_up(project: Project, target: Path | None = None, *, reason: str = "manu
     if target is not None and target.exists():
         raise UserError(f"{target} is already there. A backup needs a new name.")
     target = target or copies.dated(source, reason)
-    try:
-        copies.copy(source, target)
-    except sqlite3.Error as error:
-        raise UserError(f"The backup {target} could not be written: {error}.") from None
+    copies.copy(source, target)
     return target
 
 
 def back_up_if_due(project: Project) -> None:
     folder = project.folder / copies.FOLDER
     dailies = sorted(folder.glob("*-daily.sqlite"))
-    if not dailies or time.time() - dailies[-1].stat().st_mtime > DAY:
-        killed = [
-            draft for draft in folder.glob(".*.part") if time.time() - draft.stat().st_mtime > 600
-        ]
-        dailies.append(back_up(project, reason="daily"))
-        for path in (*dailies[:-DAILIES_KEPT], *killed):
-            path.unlink()
+    if dailies and _age(dailies[-1]) < DAY:
+        return
+    for draft in folder.glob(".*.part"):
+        if _age(draft) > ABANDONED_SECONDS:
+            draft.unlink()
+    size = (project.folder / DATABASE_FILE).stat().st_size
+    if shutil.disk_usage(project.folder).free < 2 * size:
+        raise UserError("The disk is nearly full, and answers need what is left.")
+    dailies.append(back_up(project, reason="daily"))
+    for path in dailies[:-DAILIES_KEPT]:
+        path.unlink()
+
+
+def _age(path: Path) -> float:
+    return time.time() - path.stat().st_mtime
 
 
 @contextmanager
@@ -81,8 +88,8 @@ def restore(folder: Path, backup: Path) -> Path | None:
             copies.copy(backup, trial / DATABASE_FILE)
             with Project(trial):
                 pass
-        except (sqlite3.Error, UserError) as error:
-            cause = str(error).replace(str(trial), "it")
+        except (StorageError, UserError) as error:
+            cause = str(error).replace(str(trial / DATABASE_FILE), "it").replace(str(trial), "it")
             raise UserError(f"{backup} cannot be restored: {cause}") from None
         # It is moved and not copied, since it may be too damaged to read. Its log goes with it.
         aside = copies.dated(present, "replaced") if present.exists() else None

@@ -13,6 +13,8 @@ from annotator.project import Project, is_project
 from annotator.work.importing import Source, import_sources
 from db import corpus
 
+WINDOWS_DEVICE = r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))"
+
 
 def known() -> list[Path]:
     """Recently opened projects, wherever they are, then the rest of the home folder's."""
@@ -29,7 +31,7 @@ def remember(folder: Path) -> None:
 def last_or_demo() -> Path:
     if folders := known():
         return folders[0]
-    chinese = (locale.getlocale()[0] or "").lower().startswith(("zh", "chinese"))
+    chinese = locale.setlocale(locale.LC_CTYPE).lower().startswith(("zh", "chinese"))
     return demo_folder("zh" if chinese else "en")
 
 
@@ -47,7 +49,7 @@ def create(
     stem = re.sub(r'[<>:"/\\|?*\x00-\x1f]', "-", name)[:60].strip(" .")
     if not stem:
         raise UserError("Give the project a name.")
-    folder = home.folder() / stem
+    folder = home.folder() / re.sub(WINDOWS_DEVICE, r"\1-", stem)
     if folder.exists():
         raise UserError(f"There is already a project called {stem}. Choose another name.")
     home.folder().mkdir(parents=True, exist_ok=True)

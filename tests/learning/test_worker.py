@@ -130,9 +130,11 @@ def test_a_label_added_later_is_learnt(worker, project):
 
 def test_a_damaged_model_is_rebuilt_from_the_labels(worker, project):
     version = read(project, training.current_version)
-    (project.models / version.folder / "head.safetensors").write_bytes(b"junk")
-    with pytest.raises(UserError, match="damaged"):
-        versions.load_current(project)
+    head = project.models / version.folder / "head.safetensors"
+    for damaged in (head.read_bytes()[:-64] + b"\x01" * 64, b"junk"):
+        head.write_bytes(damaged)
+        with pytest.raises(UserError, match="damaged"):
+            versions.load_current(project)
     settle(Worker(project))
     assert versions.load_current(project).version.id > version.id
 

@@ -10,6 +10,7 @@ from annotator.errors import UserError
 from annotator.project import DATABASE_FILE, Project
 from annotator.work import backups
 from annotator.work.status import status
+from benchmarks.driving import wait_for
 from tests.conftest import add, answer
 
 
@@ -66,3 +67,12 @@ def test_one_backup_is_made_a_day_and_the_oldest_go(project):
     backups.back_up_if_due(project)
     names = sorted(path.name for path in folder.iterdir())
     assert len(names) == 6 and names[0].startswith("2020-01-03")
+
+
+def test_the_daily_backup_is_made_unasked(project, gold, monkeypatch, tmp_path):
+    monkeypatch.setattr(backups, "CHECK_SECONDS", 0.01)
+    add(project, gold[:5])
+    with backups.daily(project):
+        [backup] = wait_for(lambda: list(project.folder.glob("backups/*-daily.sqlite")))
+    backups.restore(tmp_path / "new", backup)
+    assert finished(tmp_path / "new") == 5
