@@ -13,6 +13,7 @@ from sqlalchemy import (
     bindparam,
     delete,
     exists,
+    func,
     insert,
     select,
     update,
@@ -22,13 +23,20 @@ from sqlalchemy.orm import Session, aliased
 from db import consensus
 from db.corpus import DONE
 from db.labels import Names, label_names
-from db.schema import Answer, Label, Sentence
+from db.schema import LOCAL_USER, Answer, Label, Occurrence, Sentence
 from db.schema.teamwork import Comparison, Dismissal, Overlap, Revisit
 
+# The same for all the copies of a document, of which a file has one for each of its authors.
+_PLACE = (
+    select(func.coalesce(Occurrence.original_id, Occurrence.id))
+    .where(Answer.import_id.is_not(None), Answer.user_id != LOCAL_USER)
+    .where(Occurrence.document_id == Answer.document_id, Occurrence.start == Answer.start)
+    .label("place")
+)
 _SAID = (
     *(Answer.id, Answer.sentence_id, Answer.document_id, Answer.start, Answer.end),
     *(Answer.user_id, Answer.import_id, Answer.status, Answer.kind, Answer.batch),
-    *(Answer.spans, Answer.unsure, Answer.label_set_version),
+    *(Answer.spans, Answer.unsure, Answer.label_set_version, _PLACE),
 )
 
 

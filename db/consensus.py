@@ -10,7 +10,7 @@ from db.schema.base import Rows
 
 # A file's answer takes over from one that says less, or from another file's that says as much.
 RANKS = {"skipped": 1, "partial": 2, "finished": 3}
-Said = Any  # an Answer, or a row with its columns
+Said = Any  # a row with an Answer's columns and, for a file's, the `place` that it is of
 
 
 @dataclass
@@ -30,14 +30,16 @@ def outcome(answers: Sequence[Said]) -> Outcome:
     overruled = False
     people: dict[int, Said] = {}
     unaided: dict[int, Said] = {}
-    authors: dict[int, Said] = {}
+    authored: list[Said] = []
     for answer in answers:
         who, finished = answer.user_id, answer.status == "finished"
         if _displaces(answer, latest):
             latest = answer
         if answer.import_id is not None:
-            if finished:
-                authors = {} if who == LOCAL_USER else authors | {who: answer}
+            if finished and who == LOCAL_USER:
+                authored = []
+            elif finished:
+                authored.append(answer)
         elif answer.kind is not None:
             overruled = finished
             people = {who: answer} if finished else {}
@@ -47,10 +49,25 @@ def outcome(answers: Sequence[Said]) -> Outcome:
         elif answer.status == "partial" and answer.batch is None:
             people.pop(who, None)
             unaided.pop(who, None)
+    authors = _by_author(authored)
     from_files = authors if latest is not None and latest.import_id is not None else {}
     versions = [settled] if settled else list((people or from_files).values())
     independent = list((unaided if len(unaided) > 1 else authors or unaided).values())
     return Outcome(latest, versions, independent, overruled)
+
+
+def _by_author(answers: Sequence[Said]) -> dict[int, Said]:
+    """The last answer of each author in files. If they repeat the sentence, those for one place."""
+    last = {answer.user_id: answer for answer in answers}
+    if len(last) in (1, len(answers)):
+        return last
+    places: dict[int, dict[int, Said]] = {}
+    for answer in answers:
+        places.setdefault(answer.place, {})[answer.user_id] = answer
+    for authors in places.values():
+        if len({frozenset(map(tuple, answer.spans)) for answer in authors.values()}) > 1:
+            return authors
+    return next((authors for authors in places.values() if len(authors) == len(last)), last)
 
 
 def _displaces(answer: Said, earlier: Said | None) -> bool:
