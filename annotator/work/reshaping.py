@@ -3,8 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
-from uuid import uuid4
+from typing import Any
 
 from filelock import Timeout
 from sqlalchemy import delete, exists, func, select
@@ -14,29 +13,15 @@ from annotator.errors import UserError
 from annotator.formats.common import SENTENCE_LIMIT
 from annotator.project import Project
 from annotator.text.tokens import split_at
-from annotator.text.values import Token
+from annotator.work import carrying
 from annotator.work.answers import sentence_with, settle
+from annotator.work.carrying import Part, labels_at, together
 from annotator.work.presenting import present, whole_tokens
 from db import answers, corpus, counts, repeats, sharing
 from db.loading import digest_of
 from db.schema import Answer, Document, Lease, Occurrence, Prediction, Sentence
 from db.schema.base import Rows
 from db.schema.teamwork import Overlap, Revisit
-
-
-class Part(NamedTuple):
-    """A stretch of an old sentence that becomes a sentence."""
-
-    start: int
-    end: int
-
-    def of(self, rows: Sequence[Sequence[Any]] | None) -> Rows:
-        """The rows that reach into it, cut to fit and counted from its start."""
-        return [
-            [max(start, self.start) - self.start, min(end, self.end) - self.start, *rest]
-            for start, end, *rest in rows or ()
-            if start < self.end and self.start < end
-        ]
 
 
 def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dict[str, Any]]:
@@ -46,10 +31,10 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
         left, right = old.text[:at].rstrip(), old.text[at:].lstrip()
         if not left or not right:
             raise UserError("A split needs text on both sides.")
-        carried, names = _last_words(session, old.id), corpus.label_names(session)
+        carried, names = carrying.last_words(session, old.id), corpus.label_names(session)
         places = session.scalars(select(Occurrence).where(Occurrence.sentence_id == old.id)).all()
         rivals = answers.outcomes(session, [old.id])[old.id].versions
-        for answer in (*rivals, *(_labels_at(session, place) for place in places)):
+        for answer in (*rivals, *(labels_at(session, place) for place in places)):
             if answer and any(start < at < end for start, end, _ in names.current(answer.spans)):
                 raise UserError("That would cut a saved entity in two. Change it and save first.")
         parts = [Part(0, len(left)), Part(len(old.text) - len(right), len(old.text))]
@@ -59,9 +44,9 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
             half, known = _sentence(
                 session, old.text[slice(*part)], tokens, old.control, old.import_id
             )
-            for answer in () if known else carried:
-                spans, unsure = part.of(answer.spans), part.of(answer.unsure)
-                _carry(session, answer, half, answer.start + part.start, spans, unsure)
+            for answer in carried:
+                if answer.import_id or not known:
+                    carrying.to_part(session, answer, half, part)
             for row in _rows_of(session, Prediction, old):
                 session.add(
                     Prediction(
@@ -89,17 +74,20 @@ def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[
         tokens = None
         if first.tokens or second.tokens:
             left, right = (whole_tokens(part.text, part.tokens) for part in (first, second))
-            tokens = _together(left, right, offset)
+            tokens = together(left, right, offset)
         # Text that the model may have learnt must not come to score it.
         control = first.control and second.control
         home = select(Document.import_id).where(Document.id == pairs[0][0].document_id)
         joined, known = _sentence(session, text, tokens, control, session.scalars(home).one())
-        sources = [_labels_at(session, place) for place in pairs[0]]
-        if not known and any(sources):
-            _carry_joined(session, user_id, joined, pairs[0][0], sources, offset)
+        if not joined.control:  # they may stay on their own elsewhere
+            first.control = second.control = False
+        joining = carrying.Join(session, pairs, joined)
+        joining.carry_files()
+        if not known:
+            joining.carry_shown(user_id)
         firsts, seconds = (_rows_of(session, Prediction, part) for part in (first, second))
         if firsts and seconds:
-            spans = _together(firsts[-1].spans, seconds[-1].spans, offset)
+            spans = together(firsts[-1].spans, seconds[-1].spans, offset)
             session.add(
                 Prediction(sentence_id=joined.id, import_id=firsts[-1].import_id, spans=spans)
             )
@@ -162,10 +150,6 @@ def _side_by_side(
     return text, pairs
 
 
-def _together(first: Sequence[Token] | Rows, second: Sequence[Token] | Rows, offset: int) -> Rows:
-    return [*map(list, first), *([s + offset, e + offset, *rest] for s, e, *rest in second)]
-
-
 def _sentence(
     session: Session, text: str, tokens: Rows | None, control: bool, import_id: int
 ) -> tuple[Sentence, bool]:
@@ -173,6 +157,7 @@ def _sentence(
     digest = digest_of(text)
     same = Sentence.digest == digest, Sentence.text == text, Sentence.status != "retired"
     if known := session.scalar(select(Sentence).where(*same, corpus.VISIBLE)):
+        known.control = known.control and control
         return known, known.status in ("finished", "disputed")
     fields = {"digest": digest, "control": control, "status": "untouched", "import_id": import_id}
     sentence = Sentence(text=text, tokens=tokens, **fields)
@@ -182,71 +167,6 @@ def _sentence(
     return sentence, False
 
 
-def _last_words(session: Session, sentence_id: int) -> list[Answer]:
-    """Oldest first: each person's newest labels, and each file's for each place."""
-    standing = Answer.sentence_id == sentence_id, Answer.status != "skipped", answers.standing()
-    query = select(Answer).where(*standing, Answer.user_id.is_not(None)).order_by(Answer.id)
-    newest = {
-        (a.user_id, a.import_id, a.import_id and (a.document_id, a.start)): a
-        for a in session.scalars(query)
-    }
-    return sorted(newest.values(), key=lambda answer: answer.id)
-
-
-def _carry(
-    session: Session, answer: Answer, sentence: Sentence, start: int, spans: Rows, unsure: Rows
-) -> None:
-    dropped = dict.fromkeys(("shown", "model_version", "elapsed_ms", "replaces"))
-    moved = {
-        "key": answer.key and str(uuid4()),
-        "sentence_id": sentence.id,
-        "start": start,
-        "end": start + len(sentence.text),
-        "spans": spans,
-        "unsure": unsure or None,
-        "flag": answers.open_flag(session, answer),
-    }
-    session.add(_copy(answer, **dropped, **moved))
-
-
-def _labels_at(session: Session, place: Occurrence) -> Answer | None:
-    answer_id = place.answer_id or session.get_one(Sentence, place.sentence_id).answer_id
-    answer = session.get(Answer, answer_id) if answer_id else None
-    return answer if answer and answer.status != "skipped" else None
-
-
-def _carry_joined(
-    session: Session,
-    user_id: int,
-    joined: Sentence,
-    place: Occurrence,
-    sources: Sequence[Answer | None],
-    offset: int,
-) -> None:
-    """The labels in force on both become one answer, by whoever joined them."""
-    given = [answer for answer in sources if answer]
-    notes = [answers.open_flag(session, answer) for answer in given]
-    finished = sum(answer.status == "finished" for answer in given) == len(sources)
-
-    def rows(name: str) -> Rows:
-        first, second = ((answer and getattr(answer, name)) or [] for answer in sources)
-        return _together(first, second, offset)
-
-    session.add(
-        Answer(
-            key=str(uuid4()),
-            sentence_id=joined.id,
-            document_id=place.document_id,
-            start=place.start,
-            end=place.start + len(joined.text),
-            user_id=user_id,
-            status="finished" if finished else "partial",
-            spans=rows("spans"),
-            unsure=rows("unsure") or None,
-            flag=next((note for note in notes if note is not None), None),
-            label_set_version=min(answer.label_set_version for answer in given),
-        )
-    )
 
 
 def _split_places(
@@ -276,18 +196,13 @@ def _rows_of(session: Session, table: Any, *sentences: Sentence) -> Sequence[Any
     return session.scalars(select(table).where(theirs).order_by(table.id)).all()
 
 
-def _copy(row: Any, **changes: Any) -> Any:
-    kept = {column.name: getattr(row, column.name) for column in row.__table__.columns}
-    return type(row)(**kept | {"id": None} | changes)
-
-
 def _finish(session: Session, old: Sequence[Sentence], new: Sequence[Sentence]) -> None:
     # What was to be seen by a second person, or again, still is.
     for table in (Overlap, Revisit):
         for row in _rows_of(session, table, *old)[:1]:
             for sentence in new:
                 if not _rows_of(session, table, sentence):
-                    session.add(_copy(row, sentence_id=sentence.id))
+                    session.add(carrying.copy(row, sentence_id=sentence.id))
     for sentence in dict.fromkeys(old):
         if not session.scalar(select(exists().where(Occurrence.sentence_id == sentence.id))):
             sentence.status, sentence.answer_id, sentence.control = "retired", None, False

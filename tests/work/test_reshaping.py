@@ -11,8 +11,9 @@ from annotator.work.importing import import_sources, text_source
 from annotator.work.presenting import open_sentence
 from annotator.work.reshaping import join, split
 from annotator.work.status import status
-from db.schema import LOCAL_USER, User
+from db.schema import LOCAL_USER, Sentence, User
 from tests.conftest import answer
+from tests.work.test_importing import control_texts
 
 TEXT = "Ana left 😀 Oslo today. Eli came. Nobody knew."
 
@@ -118,3 +119,63 @@ def test_imported_predictions_follow_a_split_and_a_join(project):
     assert [(span["start"], span["end"]) for span in right["spans"]] == [(5, 9)]
     joined = join(project, LOCAL_USER, left["id"], right["id"])
     assert [(span["start"], span["end"]) for span in joined["spans"]] == [(0, 3), (9, 13)]
+
+
+def document(label="PER", **more):
+    return json.dumps(
+        {"text": "Ana left. Eli came.", "label": [[0, 3, label], [10, 13, label]]} | more
+    )
+
+
+def by_sentence(*texts):
+    return "\n".join(json.dumps({"text": text, "spans": [[0, 3, "PER"]]}) for text in texts)
+
+
+JOINED = "Ana left. Eli came."
+
+
+@pytest.mark.parametrize("labels", [document(), by_sentence("Ana left.", "Eli came.")])
+def test_a_files_labels_stay_its_own_through_a_join(project, labels):
+    load(load(project, JOINED), labels)
+    join(project, LOCAL_USER, 1, 2)
+    assert exported(project)[0] == (JOINED, "finished", ["Ana", "Eli"])
+    imports.withdraw(project, 2)
+    assert exported(project) == [(JOINED, "untouched", [])]
+    imports.restore(project, 2)
+    assert exported(project)[0] == (JOINED, "finished", ["Ana", "Eli"])
+
+
+def test_halves_from_two_files_are_both_kept(project):
+    for text in (JOINED, by_sentence("Ana left."), by_sentence("Eli came.")):
+        load(project, text)
+    join(project, LOCAL_USER, 1, 2)
+    assert exported(project)[0] == (JOINED, "finished", ["Ana", "Eli"])
+    imports.withdraw(project, 3)
+    assert exported(project)[0] == (JOINED, "partial", ["Ana"])
+
+
+@pytest.mark.parametrize(("change", "arguments"), [(join, (1, 2)), (split, (1, 4))])
+def test_a_withdrawn_file_finds_its_labels_when_it_is_restored(project, change, arguments):
+    load(load(project, JOINED), document())
+    imports.withdraw(project, 2)
+    change(project, LOCAL_USER, *arguments)
+    imports.restore(project, 2)
+    assert [name for _, _, names in exported(project) for name in names] == ["Ana", "Eli"]
+
+
+def test_a_join_keeps_a_persons_correction_and_the_dispute_of_authors(project):
+    load(project, "\n".join([document(annotator="Ana"), document("ORG", annotator="Bo")]))
+    joined = join(project, LOCAL_USER, 1, 2)
+    assert exported(project) == [(JOINED, "disputed", [])]
+    left, right = split(project, LOCAL_USER, joined["id"], 10)
+    answer(project, left["id"], [(4, 8, "PER")])
+    join(project, LOCAL_USER, left["id"], right["id"])
+    assert exported(project) == [(JOINED, "partial", ["left"])]
+
+
+def test_a_sentence_that_trains_as_part_of_another_stops_scoring(project):
+    load(project, "Ana left. Eli came. Ana left.")
+    with project.db.write() as session:
+        session.get_one(Sentence, 1).control, session.get_one(Sentence, 2).control = True, False
+    join(project, LOCAL_USER, 1, 2)
+    assert control_texts(project) == set()
