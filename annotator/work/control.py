@@ -1,19 +1,24 @@
 """Chooses the control sentences, which score the model and never train it."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import Any
 
 from sqlalchemy import ColumnElement, exists, false, func, select, update
 from sqlalchemy.orm import Session, aliased
 
+from annotator.text.sentences import sentence_ranges
+from annotator.text.tokens import tokenize
 from db import corpus, training
-from db.bulk import among
+from db.bulk import among, in_short_writes, pieces_of
 from db.database import Database
 from db.loading import digest_of
 from db.schema import Document, Import, Occurrence, Sentence
 
 MOST_CONTROL = 300
 USUAL_ONE_IN = 10
+FEWEST_TOKENS = 3  # in a part that two sentences share; "Yes." gives nothing away
+_MAY_BE_SEVERAL = re.compile(r"[.!?]\W*\s\W*\w|[。！？\r\n]\W*\w")
 _ALIKE = aliased(Sentence)
 
 
@@ -98,6 +103,46 @@ def refresh(session: Session, ids: Sequence[int]) -> None:
         dropped = corpus.among(session, ids, _in_file(Import.withdrawn)) - given
         _mark(session, True, _like(among(Sentence.id, fresh)))
         _mark(session, False, among(Sentence.id, dropped))
+
+
+def keep_apart(db: Database, added: Import) -> None:
+    """Where one import has as a single sentence what another has as several, no part of a
+    control sentence may train. It is held out too or, failing that, the sentence is set free.
+    """
+    with db.read() as session:
+        texts = select(Sentence.id, Sentence.text).where(Sentence.status + "" != "retired")
+        held = {id: _parts(text) for id, text in session.execute(texts.where(corpus.CONTROL))}
+        if not held:
+            return
+        scored = set().union(*held.values())
+        free = texts.where(Sentence.control.is_not(True), corpus.VISIBLE)
+        near = dict(session.execute(free.where(among(Sentence.digest, scored))).all())
+        unlearnt = select(Sentence.id).where(among(Sentence.id, near), ~learnt(session))
+        joining = set(session.scalars(unlearnt))
+        its_own = exists().where(Sentence.control, Sentence.import_id + 0 == added.id)
+        brought = added.mode == "control" or session.scalar(select(its_own))
+        searched = free if brought else free.where(Sentence.import_id == added.id)
+        trained = {part for id in near.keys() - joining for part in _parts(near[id])}
+        for id, text in session.connection().execute(searched.execution_options(yield_per=2000)):
+            if id not in near and _MAY_BE_SEVERAL.search(text):
+                trained |= _parts(text) & scored
+    before = set(held)
+    held |= {id: _parts(near[id]) for id in joining}
+    while leaking := [id for id, parts in held.items() if parts & trained]:
+        trained = trained.union(*map(held.pop, leaking))
+
+    def switch(session: Session, ids: list[int]) -> None:
+        _mark(session, False, among(Sentence.id, set(ids) & before))
+        _mark(session, True, among(Sentence.id, set(ids) - before), ~learnt(session))
+
+    in_short_writes(db, pieces_of(sorted(before ^ held.keys())), switch)
+
+
+def _parts(text: str) -> set[int]:
+    """The digests of a text, and of the sentences that it would be cut into."""
+    ranges = sentence_ranges(text)
+    pieces = [text[start:end] for start, end in ranges] if len(ranges) > 1 else []
+    return set(map(digest_of, [text, *(p for p in pieces if len(tokenize(p)) >= FEWEST_TOKENS)]))
 
 
 def _mark(session: Session, control: bool, *which: Any) -> None:

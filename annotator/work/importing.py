@@ -123,7 +123,7 @@ class _Run:
         for name, number in (summary.entities + summary.suggested).items():
             if name in self.retired:
                 notes["Entities with a retired label, hidden until it is restored"] += number
-        row.summary, row.pending = str(summary), loader.shares
+        row.summary, row.pending = str(summary), loader.shares or len(self.earlier) > 1
         self.rows.append(row)
         return summary
 

@@ -117,6 +117,8 @@ def _complete(db: Database, row: Import) -> None:
         control.draw(db, active)
     elif moved and not row.withdrawn:
         control.draw(db, [row.id])
+    if len(active) > 1 and (row.mode == "control" or not row.withdrawn):
+        control.keep_apart(db, row)
     with db.write() as session:
         session.execute(update(Import).where(Import.id == row.id).values(pending=False))
         corpus.mark_changed(session)

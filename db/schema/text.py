@@ -21,7 +21,7 @@ class Import(Base):
     new_users: Mapped[list[int]] = mapped_column(default=list)  # they go again if it fails
     done: Mapped[bool] = mapped_column(default=False)
     withdrawn: Mapped[bool] = mapped_column(default=False)
-    # Set while the sentences that it shares with other imports are yet to be brought up to date.
+    # Set while what it shares with other imports is yet to be brought up to date.
     pending: Mapped[bool] = mapped_column(default=False)
     created_at: Mapped[float] = mapped_column(default=time.time)
 

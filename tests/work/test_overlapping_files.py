@@ -7,8 +7,9 @@ import pytest
 from annotator.work import control, imports, reshaping, retrains
 from annotator.work.exporting import export
 from annotator.work.status import status
+from db import corpus
 from db.schema import LOCAL_USER
-from tests.conftest import add
+from tests.conftest import add, answer
 from tests.work.test_importing import add_text, control_texts, exported, labels_of, numbered
 
 
@@ -106,3 +107,57 @@ def test_a_drawn_sentence_does_not_train_under_other_spacing(project, monkeypatc
     [drawn] = control_texts(project)
     add_text(project, json.dumps({"text": drawn + " ", "spans": []}))
     assert control_texts(project) == {drawn, drawn + " "}
+
+
+def add_authors(project, *given):
+    rows = [
+        {"text": "Paris won", "id": id, "annotator": author, "spans": [[0, 5, label]]}
+        for author, id, label in map(str.split, given)
+    ]
+    add_text(project, "\n".join(map(json.dumps, rows)))
+
+
+def test_authors_who_repeat_a_sentence_differ_if_they_do_at_any_place(project):
+    add_authors(project, "Ana 1 LOC", "Ana 2 ORG", "Bo 1 PER", "Bo 2 ORG")
+    assert [row["status"] for row in exported(project, everything=True)] == ["disputed"] * 2
+
+
+def test_authors_who_agree_at_each_place_keep_the_labels_of_each(project):
+    add_authors(project, "Ana 1 LOC", "Ana 2 ORG", "Bo 2 ORG", "Bo 1 LOC")
+    assert labels_of(project) == [["LOC"], ["ORG"]]
+
+
+HALVES = ["We saw Stop Now!", "Go Home is long."]
+WHOLE = json.dumps({"text": " ".join(HALVES), "label": [[7, 24, "WORK"]]})
+
+
+@pytest.mark.parametrize("whole_first", [True, False])
+def test_half_of_a_sentence_that_trains_does_not_score(project, whole_first):
+    half = json.dumps({"text": HALVES[0], "spans": []})
+    steps = [(WHOLE, "labels"), (f"{half}\n{RAW}", "control")]
+    for text, mode in steps if whole_first else reversed(steps):
+        add_text(project, text, mode)
+    assert control_texts(project) == {"Ana left."}
+
+
+def test_a_drawn_half_is_set_free_by_an_entity_that_runs_over_it(project):
+    with project.db.write() as session:
+        corpus.settings(session).control_every = 1
+    add_text(project, " ".join([*HALVES, "Nobody else came."]))
+    assert len(control_texts(project)) == 3
+    with project.db.write() as session:
+        corpus.settings(session).draw_control = False
+    add_text(project, WHOLE)
+    assert control_texts(project) == {"Nobody else came."}
+
+
+@pytest.mark.parametrize("learnt", [True, False])
+def test_the_halves_of_a_control_sentence_are_held_out_unless_learnt(project, learnt):
+    add_text(project, RAW, "control")
+    add_text(project, " ".join(HALVES))
+    if learnt:
+        answer(project, 2)
+        retrains.request(project, "button")
+    add_text(project, WHOLE, "control")
+    held = set() if learnt else {*HALVES, " ".join(HALVES)}
+    assert control_texts(project) == {"Ana left.", *held}
