@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -47,6 +48,8 @@ class Database:
         event.listen(self.engine, "begin", _begin)
         event.listen(self.engine, "handle_error", self._explain)
         self._writer = self.engine.execution_options(write=True)
+        # SQLite's own waiting is by sleeps of up to 100 ms, during which latecomers pass.
+        self._turn = threading.Lock()
         if found < REVISION:
             if found:
                 copies.copy(path, copies.dated(path, f"format-{found}"))
@@ -61,7 +64,7 @@ class Database:
     @contextmanager
     def write(self) -> Iterator[Session]:
         """One transaction, on disk when the block ends."""
-        with Session(self._writer, expire_on_commit=False) as session, session.begin():
+        with self._turn, Session(self._writer, expire_on_commit=False) as session, session.begin():
             yield session
 
     def close(self) -> None:

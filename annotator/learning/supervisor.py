@@ -88,7 +88,7 @@ class Supervisor:
 
 def _work(folder: Path) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C is the server's to handle
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=exit_with_parent, daemon=True).start()
     with suppress(psutil.AccessDenied):  # it is already lower
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     # By name, so that the import rules can tell that the server itself loads no torch.
@@ -103,7 +103,7 @@ def _work(folder: Path) -> None:
         time.sleep(STORAGE_RETRY_SECONDS)
 
 
-def _exit_with_parent() -> None:
+def exit_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent is not None
     parent.join()
