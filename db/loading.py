@@ -60,7 +60,8 @@ def digest_of(text: str) -> int:
 
 def clash(meta: dict[str, Any], other: dict[str, Any]) -> bool:
     """Whether they describe different records. A table has only strings, and files get renamed."""
-    return any(str(meta[key]) != str(other[key]) for key in meta.keys() & other.keys() - {"file"})
+    shared = meta.keys() & other.keys() - {"file", "sheet"}
+    return any(str(meta[key]) != str(other[key]) for key in shared)
 
 
 def pooled(session: Session, digests: Iterable[int]) -> Sequence[Row]:

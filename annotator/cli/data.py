@@ -40,6 +40,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 @format_option
 @encoding_option
 @click.option("--text-column", metavar="NAME", help="The column or key that holds the text.")
+@click.option("--sheet", metavar="NAME,…", help="The sheets of a workbook, by title or number.")
 @click.option("--tag-names", metavar="O,B-PER,…", help="The names of numbered tags, from 0 on.")
 @click.option(
     "--offsets",

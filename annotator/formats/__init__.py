@@ -5,7 +5,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
@@ -82,7 +82,7 @@ def digest(paths: Sequence[Path], options: Options) -> str:
     """Equal for the same content read in the same way."""
     with _refusing(title_of(paths)):
         content = fingerprint(paths, brat=_pairs_brat(options))
-    how = options.format, options.encoding, options.text_column, options.tag_names, options.offsets
+    how = astuple(replace(options, skip_bad=False))
     return " ".join([content, *(part or "-" for part in how)])
 
 

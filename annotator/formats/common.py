@@ -46,6 +46,7 @@ class Options:
     format: str | None = None
     encoding: str | None = None
     text_column: str | None = None
+    sheet: str | None = None  # titles or numbers, separated by commas
     tag_names: str | None = None  # "O,B-PER,I-PER" from 0 on, or "12=LOC,13=PER"
     offsets: str | None = None  # code-points or utf-16
     skip_bad: bool = False
@@ -58,6 +59,7 @@ class Report:
     formats: Counter[str] = field(default_factory=Counter)
     encodings: Counter[str] = field(default_factory=Counter)
     text_columns: Counter[str] = field(default_factory=Counter)
+    sheets: dict[str, bool] = field(default_factory=dict)  # whether each was read
     notes: Counter[str] = field(default_factory=Counter)
     skipped: list[str] = field(default_factory=list)
 

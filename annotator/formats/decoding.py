@@ -4,13 +4,14 @@ import codecs
 import io
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import dropwhile, islice
 from typing import IO
 
 from .common import LINE_LIMIT, FormatError, quoted
 
 _BLOCK = 1 << 16
 _LEAST_CONFIDENCE = 0.01
-_NOT_ASCII = re.compile(rb"[\x80-\xff]")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _ADVICE = "Save it as UTF-8, or name its encoding (--encoding)."
 # Given every encoding it knows, chardet takes short Western text for Mac or DOS code pages.
@@ -19,100 +20,67 @@ _CANDIDATES = (
     *("utf-32-be", "gb18030", "big5hkscs", "cp932", "cp949", "cp874"),
     *(f"cp{number}" for number in range(1250, 1259)),
 )
+# An invalid byte is refused as a NUL is, which tells its line.
+codecs.register_error("spanloop.nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
 
 
-def choose_encoding(content: IO[bytes], given: str | None) -> str:
-    if given:
-        try:
-            "a".encode(given)
-        except (LookupError, ValueError):
-            raise FormatError(
-                f"{quoted(given)} is not the name of an encoding. Try utf-8, gb18030 or cp1252."
-            ) from None
-        return given
-    sample = _sample(content)
-    if not sample:
-        return "utf-8"
+def detect_encoding(content: IO[bytes]) -> str:
     import chardet
 
-    guess = chardet.detect(sample, compat_names=False, include_encodings=_CANDIDATES)
+    # It weighs only the first 16 KB that it is given, and plain ASCII there would tell it nothing.
+    kilobytes = iter(partial(content.read, 1024), b"")
+    sample = islice(dropwhile(lambda part: part.isascii() and b"\0" not in part, kilobytes), 64)
+    guess = chardet.detect(b"".join(sample), compat_names=False, include_encodings=_CANDIDATES)
     if guess["encoding"] is None:
         raise FormatError(
             f"this is a binary file ({guess['mime_type']}), not text. Save it as plain text, CSV "
             "or .xlsx, and unpack any archive but a zip."
         )
-    # UTF-8 with a damaged byte fits no encoding well. Reading it as UTF-8 names the bad line.
-    return guess["encoding"] if guess["confidence"] >= _LEAST_CONFIDENCE else "utf-8"
-
-
-def _sample(content: IO[bytes]) -> bytes:
-    """The first stretch that says anything of the encoding; nothing if all is ASCII."""
-    head = block = content.read(_BLOCK)
-    if b"\0" in head or head.startswith(b"%PDF-"):
-        return head
-    before = b""
-    while block.isascii():
-        before, block = block[-1024:], content.read(_BLOCK)
-        if not block:
-            return b""
-    first = _NOT_ASCII.search(block := before + block)
-    assert first
-    return (block[max(0, first.start() - 1024) :] + content.read(_BLOCK))[:_BLOCK]
+    if guess["confidence"] < _LEAST_CONFIDENCE:
+        raise FormatError(f"its encoding cannot be told, or it is damaged. {_ADVICE}")
+    return guess["encoding"]
 
 
 def read_blocks(
     content: IO[bytes], encoding: str, progress: Callable[[int], None] | None = None
 ) -> Iterator[str]:
-    """The text in pieces, without a byte-order mark. No piece ends inside a CRLF."""
-    decoder = codecs.getincrementaldecoder(encoding)()
+    """The text without a byte-order mark, in pieces that end with a line unless it is too long."""
     line = 1
-    position = 0
-    held = ""
-    while True:
-        block = content.read(_BLOCK)
-        try:
-            text = held + decoder.decode(block, final=not block)
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                held += error.object[: error.start].decode(encoding, "ignore")
-            line += count_line_ends(held)
-            raise FormatError(f"the text is not valid {encoding}. {_ADVICE}", line) from None
-        if not position:
-            text = text.lstrip("\ufeff")
-        if ("\0" in text or not text.isascii()) and (found := _NOT_TEXT.search(text)):
-            raise FormatError(
-                f"read as {encoding}, it holds a NUL or other binary data. {_ADVICE}",
-                line + count_line_ends(text[: found.start()]),
-            )
-        text, held = (text[:-1], "\r") if block and text.endswith("\r") else (text, "")
-        line += count_line_ends(text)
-        position += len(block)
-        if text:
-            yield text
-        if progress:
-            progress(position)
-        if not block:
-            return
+    try:
+        text = io.TextIOWrapper(content, encoding, "spanloop.nul", newline="")
+        block = text.read(_BLOCK).lstrip("\ufeff")
+        while block := block + text.readline(LINE_LIMIT):
+            if ("\0" in block or not block.isascii()) and (found := _NOT_TEXT.search(block)):
+                line += count_line_ends(block[: found.start()])
+                raise UnicodeError
+            yield block
+            if progress:
+                progress(content.tell())
+            line += count_line_ends(block)
+            block = text.read(_BLOCK)
+    except UnicodeError:
+        raise FormatError(f"the text is not valid {encoding}. {_ADVICE}", line) from None
+
+
+def check_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except (LookupError, ValueError):
+        raise FormatError(
+            f"{quoted(name)} is not the name of an encoding. Try utf-8, gb18030 or cp1252."
+        ) from None
+    return name
 
 
 def split_lines(blocks: Iterator[str]) -> Iterator[str]:
     """Lines with their ends (LF, CRLF or CR) as they are."""
-    count = size = 0
-    begun: list[str] = []
+    count = 0
     for block in blocks:
         lines = io.StringIO(block, newline="").readlines()
-        if size + len(lines[0]) > LINE_LIMIT:
-            raise FormatError(f"the line is longer than {LINE_LIMIT:,} characters.", count + 1)
-        rest = "" if block.endswith(("\n", "\r")) else lines.pop()
-        if lines:
-            lines[0] = "".join([*begun, lines[0]])
-            begun, size = [], 0
-        begun.append(rest)
-        size += len(rest)
-        yield from lines
         count += len(lines)
-    if size:
-        yield "".join(begun)
+        if len(lines[-1]) >= LINE_LIMIT:
+            raise FormatError(f"the line is longer than {LINE_LIMIT:,} characters.", count)
+        yield from lines
 
 
 def count_line_ends(text: str) -> int:

@@ -1,11 +1,9 @@
 """The files behind the paths that a person names: single files, folders and zips."""
 
 import hashlib
-import io
 import os
-import zipfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -13,7 +11,8 @@ from typing import IO
 
 from annotator.errors import UserError
 
-from .common import FILE_LIMIT, MEMBER_LIMIT, PACKING_GRACE, PACKING_LIMIT, FormatError
+from . import zips
+from .common import FILE_LIMIT, MEMBER_LIMIT, FormatError
 
 MANY_FILES = 20  # past this, files named one by one count as a folder's
 _SYSTEM_FILES = {"__macosx", "thumbs.db", "desktop.ini", "annotation.conf", "visual.conf"}
@@ -146,43 +145,20 @@ def is_zip(file: File) -> bool:
         return content.read(4) in (b"PK\x03\x04", b"PK\x05\x06")
 
 
-def open_zip(content: IO[bytes], size: int) -> zipfile.ZipFile:
-    """The archive, if what it declares is within the limits. It cannot unpack to more."""
-    try:
-        archive = zipfile.ZipFile(content)
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OSError):
-        raise FormatError("the file is cut off or damaged.") from None
-    entries = archive.infolist()
-    unpacked = sum(entry.file_size for entry in entries)
-    if len(entries) > MEMBER_LIMIT:
-        raise FormatError(f"it holds more than {MEMBER_LIMIT:,} files.")
-    if unpacked > min(FILE_LIMIT, max(PACKING_GRACE, size * PACKING_LIMIT)):
-        raise FormatError(
-            f"it unpacks to {unpacked >> 20:,} MB, which is over {FILE_LIMIT >> 30} GB or "
-            f"{PACKING_LIMIT} times its size."
-        )
-    # Other methods unpack without bounds, whatever size the entry declares.
-    plain = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
-    if any(entry.flag_bits & 1 or entry.compress_type not in plain for entry in entries):
-        raise FormatError("it has a password or an unusual compression. Unpack it first.")
-    return archive
-
-
 def _unpack(file: File, stack: ExitStack) -> list[File] | None:
     """The files in a zip, which are never written to disk; None for any other file."""
     if not is_zip(file):
         return None
     with ExitStack() as opened:
-        archive = open_zip(opened.enter_context(file.open()), file.size)
-        if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
-            return None  # an office document
+        archive = zips.open_zip(opened.enter_context(file.open()), file.size)
+        if zips.is_office_document(archive):
+            return None
         stack.push(opened.pop_all())
     members: list[File] = []
-    for entry in sorted(archive.infolist(), key=lambda entry: entry.filename):
-        name = _entry_name(entry)
+    for name, entry in zips.named_entries(archive):
         if not name.endswith("/") and not any(map(is_system, _parts(name))):
             sizes = entry.file_size, entry.compress_size
-            opener = partial(_open_entry, archive, entry)
+            opener = partial(zips.open_entry, archive, entry)
             members.append(File(f"{file.name}/{name}", opener, *sizes, name, None, members))
     if len({member.name for member in members}) < len(members):
         raise FormatError("two files in it have the same name. Unpack it first.")
@@ -191,23 +167,3 @@ def _unpack(file: File, stack: ExitStack) -> list[File] | None:
 
 def _parts(name: str) -> list[str]:
     return [part for part in PurePosixPath(name).parts if part != ".."]
-
-
-def _open_entry(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> IO[bytes]:
-    try:
-        content = archive.open(entry)
-    except (NotImplementedError, ValueError) as error:
-        raise zipfile.BadZipFile from error
-    # A workbook is read out of order, which a packed stream does slowly.
-    if entry.filename.lower().endswith(".xlsx") and entry.file_size < PACKING_GRACE:
-        return io.BytesIO(content.read())
-    return content
-
-
-def _entry_name(entry: zipfile.ZipInfo) -> str:
-    name = entry.filename
-    if not entry.flag_bits & 0x800:  # macOS and Chinese Windows do not say how names are encoded
-        for encoding in ("gb18030", "utf-8"):
-            with suppress(UnicodeError):
-                name = entry.filename.encode("cp437").decode(encoding)
-    return name.replace("\\", "/")

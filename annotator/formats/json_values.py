@@ -70,7 +70,10 @@ def _check_surrogates(source: str, value: Any) -> None:
 
 
 class _Stream:
-    """Holds one record at a time: Label Studio writes a whole project on one line."""
+    """Holds one record at a time: Label Studio writes a whole project on one line.
+
+    ijson would turn half an emoji into "?" unasked, and refuses NaN and ids of over 64 bits.
+    """
 
     def __init__(self, reading: Reading) -> None:
         self.reading = reading

@@ -1,7 +1,8 @@
 """Prodigy's JSON Lines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 
 from annotator.text.documents import flatten
@@ -45,7 +46,7 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     used = [key, "spans", "tokens", "answer", "relations", "versions", "sessions", "view_id"]
     used += [name for name in record if name.startswith("_")]
     meta = fields.meta_of(record, [*used, *fields.state_keys(record, status)])
-    if _is_binary(record, items):  # each question about a text has its own score
+    if is_question(record):  # each question about a text has its own score
         meta.pop("score", None)
     return [fields.document(whole, meta)]
 
@@ -67,6 +68,25 @@ def _is_binary(record: Record, spans: list[Record]) -> bool:
     if record.get("_view_id") is not None:
         return record["_view_id"] == "ner" and bool(spans)
     return len(spans) == 1 and "score" in spans[0]
+
+
+def is_question(record: Record) -> bool:
+    """Whether it asks about one span. A file has many such for a text, in any order."""
+    return is_task(record) and _is_binary(record, fields.objects(record, "spans"))
+
+
+def merged(answers: Sequence[Document]) -> Document:
+    """One text, with every span that was accepted in it."""
+    wholes = [flatten(answer) for answer in answers]
+    spans = dict.fromkeys(span for whole in wholes for span in whole.spans)
+    guesses = dict.fromkeys(guess for whole in wholes for guess in whole.predicted or ())
+    whole = replace(
+        next((whole for whole in wholes if whole.spans), wholes[0]),
+        spans=tuple(sorted(spans)),
+        confidences=None,
+        predicted=tuple(guesses) or None,
+    )
+    return fields.document(whole, answers[0].meta)
 
 
 def write(documents: Iterable[Document], writing: Writing) -> Iterator[str]:

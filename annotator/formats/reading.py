@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from .common import FormatError, Options, Report, quoted
-from .decoding import choose_encoding, read_blocks, split_lines
+from .decoding import check_encoding, detect_encoding, read_blocks, split_lines
 from .inputs import File
 
 
@@ -24,8 +24,10 @@ class Reading:
 
     @cached_property
     def encoding(self) -> str:
+        if self.options.encoding:
+            return check_encoding(self.options.encoding)
         with self.file.open() as content:
-            return choose_encoding(content, self.options.encoding)
+            return detect_encoding(content)
 
     @cached_property
     def tag_names(self) -> dict[str, str]:

@@ -2,13 +2,13 @@
 
 import re
 
-from . import brat, sheets
+from . import brat, delimited, zips
 from .column_layout import WORD_NAMES, find_layout
 from .columns import NUMBERED_TOKEN
 from .common import FormatError
-from .decoding import head, split_lines
+from .decoding import head
 from .fields import TEXT_NAMES
-from .inputs import is_zip, open_zip
+from .inputs import is_zip
 from .reading import Reading
 
 _JSON_START = re.compile(r"""\s*(?:\[\s*)*\{\s*["'][^\n]*?["']\s*:|\s*\[\s*(?:\[\s*)*"[^\n]*",""")
@@ -28,7 +28,7 @@ def recognise(reading: Reading, promised: str | None) -> str:
     start = next(filter(str.strip, reading.ahead().blocks()), "").lstrip()
     if _JSON_START.match(start[:2000]):
         return "jsonl"
-    lines = head(line for line in split_lines(reading.ahead().blocks()) if not line.isspace())
+    lines = head(line for line in reading.ahead().lines() if not line.isspace())
     if not lines:
         return "text"
     if any(brat.ENTITY.match(line) for line in lines[:50]):
@@ -39,8 +39,10 @@ def recognise(reading: Reading, promised: str | None) -> str:
     if len(lines) >= 5 and all(map(NUMBERED_TOKEN.fullmatch, lines)):
         reading.tag_name(0 if not reading.tag_names else next(iter(reading.tag_names)))
         return "columns"
-    if lines[0].lstrip().lower().startswith(("<?xml", "<!doctype", "<html", "{\\rtf")):
-        raise FormatError("this is XML, HTML or RTF. Save it as plain text, or use --format text.")
+    if lines[0].lstrip().lower().startswith(("<?xml", "<!doctype", "<html", "{\\rtf", "%pdf-")):
+        raise FormatError(
+            "this is XML, HTML, RTF or PDF. Save it as plain text, or use --format text."
+        )
     if reading.file.suffix == ".tsv" or promised in ("csv", "xlsx"):
         return "csv"
     if promised in ("jsonl", "columns", "bioes", "bmes"):
@@ -50,17 +52,17 @@ def recognise(reading: Reading, promised: str | None) -> str:
 
 def _office(reading: Reading) -> str:
     with reading.file.open() as content:
-        names = open_zip(content, reading.file.size).namelist()
-    if "xl/workbook.xml" in names:
+        archive = zips.open_zip(content, reading.file.size)
+    if "xl/workbook.xml" in archive.namelist():
         return "xlsx"
-    if reading.file.packed_with and not {"[Content_Types].xml", "mimetype"} & {*names}:
+    if reading.file.packed_with and not zips.is_office_document(archive):
         raise FormatError("a zip inside a zip is not opened. Unpack the outer one first.")
     raise FormatError("this is an office document. Save it as plain text, CSV or .xlsx.")
 
 
 def _is_table(lines: list[str], delimiters: str) -> bool:
     for delimiter in delimiters:
-        share, rows = sheets.shape(lines, delimiter)
+        share, rows = delimited.shape(lines, delimiter)
         if share < 0.8 or len(rows) < 2:
             continue
         if delimiter == "\t":

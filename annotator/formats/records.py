@@ -38,13 +38,19 @@ def kind_of(record: Record) -> str:
 
 def read(reading: Reading) -> Iterator[Document]:
     reading.memory["json"] = True
+    questions: dict[tuple[str, str | None, str], list[Document]] = {}
     for place, value in values(reading):
         try:
-            documents = parse(_record(value), reading)
+            documents = parse(record := _record(value), reading)
+            if documents and prodigy.is_question(record):
+                asked = documents.pop()
+                key = asked.text, asked.sentences[0].author, repr(asked.meta)
+                questions.setdefault(key, []).append(asked)
         except FormatError as error:
             reading.bad(error, place)
         else:
             yield from documents
+    yield from map(prodigy.merged, questions.values())
 
 
 def parse(record: Record, reading: Reading) -> list[Document]:

@@ -6,8 +6,8 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
-from statistics import mode
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from annotator.text.values import Document, Sentence
@@ -16,17 +16,16 @@ from . import entity_table, fields, json_values, records, sheets
 from .column_layout import HEADINGS, SENTENCE_NAME, WORD_NAMES
 from .column_text import tagged
 from .common import SENTENCE_LIMIT, FormatError, quoted, too_long
+from .delimited import csv_rows
 from .jsonl import refuse_unread_labels
 from .reading import Reading
-from .sheets import Rows
+from .table_layout import NAMES, Table, find_table
 from .tags import is_tag
 
-_NAMES = {*fields.TEXT_NAMES, *WORD_NAMES, *HEADINGS, "id"}
 _RECORD_KEYS = {"annotation_id", "annotator", "spans", "entities", *HEADINGS}
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
 _ARRAY = re.compile(rf"\[\s*+(?:{_ITEM.pattern})(?:\s++(?:{_ITEM.pattern}))++\s*\]")
-_NUMBER = re.compile(r"[\W_]*\d[\d\W]*")
-_NOT_A_NAME = re.compile(r"^\W*\d[\d\W]*$|\w{4}[.!]$|[。！，]$|.{41}|(?: \S+){5}", re.DOTALL)
+_NO_LITERAL = FormatError, ValueError, SyntaxError, TypeError, RecursionError, MemoryError
 
 
 class _NoText(FormatError):
@@ -34,124 +33,67 @@ class _NoText(FormatError):
 
 
 def read_csv(reading: Reading) -> Iterator[Document]:
-    names = _NAMES | {(reading.options.text_column or "text").lower()}
-    return _read(sheets.csv_rows(reading, names), reading, guarded=True)
+    rows = csv_rows(reading, NAMES | {(reading.options.text_column or "text").lower()})
+    if table := find_table(rows, reading, is_csv=True):
+        yield from _read(table, reading)
 
 
 def read_xlsx(reading: Reading) -> Iterator[Document]:
-    refusals, found = [], False
-    for title, rows in sheets.workbook_sheets(reading):
-        try:
-            for document in _read(rows, reading, guarded=False):
-                found = True
-                yield document
-        except _NoText as error:
-            refusals.append(error)
-        except FormatError as error:
-            error.line = error.line and f"{error.line} ({title})"
-            raise
-    if refusals and not found:
-        raise refusals[0]
-    reading.notes["Sheets with no text column, left out"] += len(refusals)
+    with sheets.opened(reading) as found:
+        tables = {
+            title: table
+            for title, rows in found.items()
+            if (table := find_table(rows, reading, is_csv=False))
+        }
+        chosen = list(tables) if reading.options.sheet else _sheets_to_read(tables, reading)
+        reading.notes["Sheets with no text column, left out"] += len(tables) - len(chosen)
+        if len(tables) > 1 or reading.options.sheet:
+            reading.report.sheets |= {title: title in chosen for title in tables}
+        for title in chosen:
+            its = {"sheet": title} if len(chosen) > 1 else {}
+            try:
+                for document in _read(tables[title], reading):
+                    yield replace(document, meta=its | document.meta) if its else document
+            except FormatError as error:
+                error.line = error.line and f"{error.line} ({title})"
+                raise
 
 
-def _read(rows: Rows, reading: Reading, *, guarded: bool) -> Iterator[Document]:
-    sample = list(islice(rows, sheets.SAMPLE_ROWS))
-    while sample and not any(_filled(row) for _, row in sample):
-        sample = list(islice(rows, sheets.SAMPLE_ROWS))
-    if not sample:
-        return
-    first, names = _header([row for _, row in sample], reading)
-    above = sum(bool(_filled(row)) for _, row in sample[:first]) - bool(names)
-    reading.notes["Rows above the header, left out"] += above
-    sample = sample[first:]
-    widths = [len(row) for _, row in sample if _filled(row)] or [0]
-    # In CSV a row that is too wide has a stray separator in its text. A sheet has no such fault.
-    width = (len(names) or mode(widths)) if guarded else max(widths)
-    names = _distinct(names + [""] * (width - len(names)))
-    body = _named(chain(sample, rows), names, reading, strict=guarded)
-    cells = [
-        [row[i].strip() for _, row in sample if row[i:] and row[i].strip()]
-        for i in range(len(names))
+def _sheets_to_read(tables: dict[str, Table], reading: Reading) -> list[str]:
+    """Those whose header names the text: the others are notes, totals and lists of codes."""
+    columns = {}
+    for title, table in tables.items():
+        with suppress(_NoText):
+            columns[title] = _text_column(table.columns, reading).lower()
+    if reading.options.text_column and columns:
+        return list(columns)
+    named = [
+        title
+        for title, name in columns.items()
+        if name in (*fields.TEXT_NAMES, *WORD_NAMES) or _tag_column(tables[title].columns)
     ]
-    columns = dict(zip(names, cells, strict=True))
-    keys = {name: name.lower() for name in names}
+    if not named and len(set(columns.values())) > 1:
+        raise FormatError(
+            f"the sheets {quoted(list(columns))} hold text in different columns. "
+            "Say which to read (--sheet)."
+        )
+    return named or list(columns) or list(tables)[:1]  # that one is refused, with the cause
+
+
+def _read(table: Table, reading: Reading) -> Iterator[Document]:
+    reading.notes["Rows above the header, left out"] += table.above
+    columns = table.columns
+    keys = {name: name.lower() for name in columns}
     text = next((name for name in fields.TEXT_NAMES if name in keys.values()), None)
     keys = {name: "text" if key == text else key for name, key in keys.items()}
-
     if reading.options.text_column:
-        yield from _texts(body, columns, reading)
-    elif {*keys.values()} >= entity_table.NEEDED:
-        lowered = ((n, {keys.get(k, k): v for k, v in row.items()}) for n, row in body if row)
-        yield from entity_table.read(lowered, reading, guarded=guarded)
-    elif tag := _tag_column(columns):
-        yield from _tokens(body, columns, tag, reading)
-    else:
-        yield from _texts(body, columns, reading)
-
-
-def _filled(row: list[str]) -> list[str]:
-    return [cell.strip() for cell in row if cell.strip()]
-
-
-def _header(rows: list[list[str]], reading: Reading) -> tuple[int, list[str]]:
-    """Where the data begin, and the columns' names if a row gives them."""
-    top = [(index, cells) for index, row in enumerate(rows) if (cells := _filled(row))]
-    usual = sorted(len(cells) for _, cells in top)[len(top) // 2]
-    wanted = (reading.options.text_column or "").lower()
-    known = {wanted} if wanted and not wanted.isdigit() else _NAMES
-    for index, cells in top[:10]:
-        fits = len(cells) >= min(usual, 2) and not any(map(is_tag, cells))
-        plain = wanted or index == top[0][0] or not any(map(_NOT_A_NAME.search, cells))
-        if fits and plain and any(cell.lower() in known for cell in cells):
-            return index + 1, rows[index]
-    index = next((index for index, cells in top[:10] if len(cells) >= min(usual, 2)), 0)
-    return (index + 1, rows[index]) if _is_header(rows[index], rows[index + 1 :]) else (0, [])
-
-
-def _is_header(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row of names that are not the usual ones is unlike the rows below it."""
-    names = _filled(row)
-    if any(map(_NOT_A_NAME.search, names)) or any(map(is_tag, names)):
-        return False
-    columns = [
-        [other[i].strip() for other in below if _filled(other[i : i + 1])] for i in range(len(row))
-    ]
-    if any(name.strip() in column for name, column in zip(row, columns, strict=True)):
-        return False
-    if any(column and all(map(_NUMBER.fullmatch, column)) for column in columns):
-        return True
-    longest = max((sorted(map(len, c))[len(c) // 2] for c in columns if c), default=0)
-    alone = len(names) == 1 and (" " in names[0] or not names[0].isascii())
-    return 2 * max(map(len, names), default=0) < longest and not alone
-
-
-def _distinct(names: list[str]) -> list[str]:
-    found: dict[str, None] = {}
-    for number, name in enumerate(map(str.strip, names), 1):
-        found[name if name and name not in found else f"{name or 'column'} {number}"] = None
-    return (
-        list(found) if len(found) == len(names) else [f"column {n + 1}" for n in range(len(names))]
-    )
-
-
-def _named(
-    rows: Rows, names: list[str], reading: Reading, *, strict: bool
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's cells that are not blank, by their columns' names."""
-    header = [name for name in names if not name.startswith("column ")] or None
-    for number, row in rows:
-        if _filled(row[len(names) :]):
-            if strict:
-                cause = FormatError(
-                    f"the row has {len(row)} cells, but the table has {len(names)} columns. "
-                    "Put a text that holds the separator in quotation marks."
-                )
-                reading.bad(cause, number)
-                continue
-            names = _distinct(names + [""] * (len(row) - len(names)))
-        if _filled(row) != header:  # joined files repeat their header
-            yield number, {k: cell for k, cell in zip(names, row, strict=False) if cell.strip()}
+        return _texts(table.rows, columns, reading)
+    if {*keys.values()} >= entity_table.NEEDED:
+        rows = ((n, {keys.get(k, k): v for k, v in row.items()}) for n, row in table.rows if row)
+        return entity_table.read(rows, reading, guarded=table.is_csv)
+    if tag := _tag_column(columns):
+        return _tokens(table.rows, columns, tag, reading)
+    return _texts(table.rows, columns, reading)
 
 
 def _text_column(columns: dict[str, list[str]], reading: Reading) -> str:
@@ -227,15 +169,7 @@ def _value(cell: str) -> Any:
         is_array = bool(_ARRAY.fullmatch(cell))
         if len(cell) < SENTENCE_LIMIT and (is_array or re.match(r"""\[[\[({'"]""", cell)):
             source = f"[{','.join(_ITEM.findall(cell))}]" if is_array else cell
-            refusals = (
-                FormatError,
-                ValueError,
-                SyntaxError,
-                TypeError,
-                RecursionError,
-                MemoryError,
-            )
-            with suppress(*refusals), warnings.catch_warnings(action="ignore"):
+            with suppress(*_NO_LITERAL), warnings.catch_warnings(action="ignore"):
                 return json_values.parse(json.dumps(ast.literal_eval(source)))
     return cell
 

@@ -102,6 +102,8 @@ class Summary:
         lines = {
             "Format": ", ".join(dict.fromkeys(kinds)),
             "Encoding": ", ".join(report.encodings),
+            "Sheets": ", ".join(title for title, read in report.sheets.items() if read),
+            "Sheets left out": ", ".join(t for t, read in report.sheets.items() if not read),
             "Text column": ", ".join(report.text_columns),
             "Documents": f"{self.documents:,}",
             "New labels": ", ".join(self.new_labels),

@@ -7,7 +7,7 @@ import pytest
 
 from annotator import formats
 from annotator.errors import UserError
-from annotator.formats import inputs
+from annotator.formats import inputs, zips
 from tests.formats.conftest import entities_of
 from tests.formats.test_tools import zipped
 
@@ -34,6 +34,15 @@ def test_a_folder_or_a_zip_of_mixed_files(packed, tmp_path, report):
     assert (documents[0].text, documents[0].meta) == (FILES["a/news.txt"], {"file": "a/news.txt"})
     assert entities_of(documents) == [("Ana", "PER"), ("Bo", "PER")]
     assert formats.counted(report.notes) == ["Files with no text, left out: 1."]
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("语料/新闻.txt", "gbk"), ("新闻.txt", "utf-8"), ("café.txt", "cp437")]
+)
+def test_a_zip_need_not_say_how_its_names_are_encoded(name, encoding, load):
+    blank = "x" * len(name.encode(encoding))
+    [document] = load(zipped({blank: "Hi"}).replace(blank.encode(), name.encode(encoding)))
+    assert document.meta == {"file": name}
 
 
 def test_uploaded_brat_files_find_each_other(tmp_path, report):
@@ -88,11 +97,8 @@ def packed(method, content):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_limits(content, words, load, monkeypatch):
-    for name, limit in {
-        "PACKING_GRACE": 10**6,
-        "MEMBER_LIMIT": 10,
-        "FILE_LIMIT": 3 * 10**6,
-    }.items():
-        monkeypatch.setattr(inputs, name, limit)
+    monkeypatch.setattr(zips, "PACKING_GRACE", 10**6)
+    monkeypatch.setattr(zips, "MEMBER_LIMIT", 10)
+    monkeypatch.setattr(inputs, "FILE_LIMIT", 3 * 10**6)
     with pytest.raises(UserError, match=words):
         load(content)

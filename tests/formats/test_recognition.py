@@ -22,10 +22,12 @@ def test_encodings(text, encoding, load):
     assert load(text.encode(encoding))[0].text == text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
-def test_a_big_file_that_starts_with_only_ascii(encoding, load):
-    text = f"{'Nothing but plain words here, ' * 30}and more.\n" * 400 + WESTERN
-    assert load(text.encode(encoding))[-1].text == WESTERN
+@pytest.mark.parametrize(
+    ("last", "encoding"), [(WESTERN, "utf-8"), (WESTERN, "cp1252"), (CHINESE * 5, "gb18030")]
+)
+def test_a_big_file_that_starts_with_only_ascii(last, encoding, load):
+    text = f"{'Nothing but plain words here, ' * 30}and more.\n" * 400 + last
+    assert load(text.encode(encoding))[-1].text == last
 
 
 def test_a_given_encoding_wins_or_fails_with_the_line(load):
@@ -66,9 +68,13 @@ def test_prose_that_resembles_another_format_is_text(text, load):
     [
         (b"", "empty"),
         (b"\xef\xbb\xbf \r\n\r\n", "empty"),
-        (b"%PDF-1.7\n1 0 obj", "binary"),
+        (b"%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj", "binary"),
+        (b"%PDF-1.7\n1 0 obj", "PDF"),
         (b"PK\x03\x04\x14\x00\x00\x00", "damaged"),
-        (f"{CHINESE}\n".encode() * 5 + b"\xe6\x9e\n", "line 6: the text is not valid utf-8"),
+        (f"{CHINESE}\n".encode() * 5 + b"\xe6\x9e\n", "encoding cannot be told"),
+        pytest.param(
+            f"{CHINESE}\n".encode() * 2000 + b"\xe6\x9e\n", "line 2001: .* utf-8", id="late"
+        ),
         ("T1\tPER 0 3\tAna", "needs its text"),
         ("Ana 1\nis 0\nin 0\nOslo 5\n. 0\n", "--tag-names"),
         ("<?xml version='1.0'?><doc/>", "XML"),

@@ -79,15 +79,51 @@ def test_refusals(content, options, words, load):
         load(content, "bad.csv", **options)
 
 
-def test_a_workbook(load, report):
+def workbook(**sheets):
     book = openpyxl.Workbook()
-    for row in (["Customer notes"], [], ["No.", "Day", "Note"]):
-        book.active.append(row)
-    book.active.append([7, datetime.datetime(2024, 5, 1), "Ana called. She is in Faro."])
-    book.create_sheet().append(["第二张表里也有文字。"])
-    book.create_sheet().sheet_state = "hidden"
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title == "Old" else "visible"
+        for row in rows:
+            sheet.append(row)
     book.save(content := io.BytesIO())
-    first, second = load(content.getvalue(), "no-suffix")
-    assert (len(first.sentences), first.meta) == (2, {"No.": "7", "Day": "2024-05-01"})
-    assert second.text == "第二张表里也有文字。"
+    return content.getvalue()
+
+
+def test_a_workbook(load, report):
+    row = [7, datetime.datetime(2024, 5, 1), "Ana called. She is in Faro."]
+    notes = [["Customer notes"], [], ["No.", "Day", "Note"], row]
+    [document] = load(workbook(Notes=notes, Old=[["Gone."]], Sums=[[1, 2]]), "no-suffix")
+    assert (len(document.sentences), document.meta) == (2, {"No.": "7", "Day": "2024-05-01"})
     assert report.notes["Hidden sheets, left out"] == 1
+
+
+def months(column):
+    return workbook(
+        About=[["Ask Bo before you share this file."]],
+        May=[["id", column], [1, "Ana left."]],
+        June=[["id", column], [2, "Eli came."]],
+        Old=[["id", column], [3, "Cy ran."]],
+    )
+
+
+def test_the_sheets_whose_header_names_the_text_are_read(load, report):
+    metas = [document.meta for document in load(months("Text"))]
+    assert metas == [{"sheet": "May", "id": "1"}, {"sheet": "June", "id": "2"}]
+    assert report.sheets == {"About": False, "May": True, "June": True}
+
+
+@pytest.mark.parametrize(
+    ("options", "ids"),
+    [({"sheet": "june"}, "2"), ({"sheet": "3, Old"}, "13"), ({"text_column": "remark"}, "12")],
+)
+def test_sheets_can_be_chosen(options, ids, load):
+    assert "".join(document.meta["id"] for document in load(months("Remark"), **options)) == ids
+
+
+@pytest.mark.parametrize(
+    ("options", "words"), [({}, "'About', 'May', 'June'.*--sheet"), ({"sheet": "July"}, "no sheet")]
+)
+def test_an_unclear_choice_of_sheets_is_refused(options, words, load):
+    with pytest.raises(UserError, match=words):
+        load(months("Remark"), **options)

@@ -70,6 +70,18 @@ def test_each_shape_is_recognised_and_cut_into_sentences(record, tool, load, rep
     assert entities_of([document]) == [("Oslo", "LOC")]
 
 
+def test_prodigys_questions_about_one_text_make_one_record(load):
+    def asked(text, start, end, answer):
+        spans = [span(start, end, "X")]
+        return {"text": text, "spans": spans, "answer": answer, "_view_id": "ner", "score": end}
+
+    questions = [(TEXT, 4, 8, "reject"), (TEXT, 9, 13, "accept"), ("Hi", 0, 2, "reject")]
+    questions += [(TEXT, 0, 3, "accept"), (TEXT, 15, 17, "accept")]
+    documents = load(lines(*(asked(*question) for question in questions)))
+    assert [s.status for s in sentences_of(documents)] == ["partial", "partial", "untouched"]
+    assert [name for name, _ in entities_of(documents)] == ["Ana", "Oslo", "Bo"]
+
+
 def test_no_sentence_ends_inside_a_span(load):
     text = "We saw Stop! Go Home. The Musical in Leeds. It was long."
     [document] = load(lines({"text": text, "label": [[7, 33, "WORK"]]}))
