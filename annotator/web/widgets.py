@@ -14,6 +14,7 @@ from annotator.web.language import message, t
 from annotator.work.sources import Mode, Source, file_sources, text_source
 
 STATIC = Path(__file__).with_name("static")
+PLAIN_TABLE: dict[str, Any] = {"interactive": False, "show_label": False, "buttons": []}
 P = ParamSpec("P")
 
 

@@ -63,7 +63,7 @@ def test_a_lead_sees_the_outlook_goes_back_and_steers(page, desk, project, gold,
 
 def test_a_lead_gives_terms_and_a_model_to_start_from(page, desk, project, classifier, tmp_path):
     tab = open_tab(page, desk, project, "Head start")
-    expect(tab.get_by_label("Terms, one a line").first).to_be_visible()
+    expect(tab.get_by_label("Label of the terms")).to_have_value("PER (0)")
     choose(page, "Label of the terms", "LOC")
     (tmp_path / "terms.txt").write_bytes("北京\r\n<b>上海</b>\r\n".encode("utf-16"))
     tab.locator("input[type=file]").set_input_files(tmp_path / "terms.txt")

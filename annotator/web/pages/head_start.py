@@ -32,6 +32,12 @@ def build(desk: Desk, tab: gr.Tab) -> None:
         found = terms.terms_of(desk.project, label, MOST_SHOWN + 1) if label else []
         return "" if len(found) > MOST_SHOWN else "\n".join(found)
 
+    def begin(label: str | None) -> Any:
+        """Choosing a label fills the box, so one is chosen before anything is typed there."""
+        with desk.project.db.read() as session:
+            names = list(corpus.label_names(session).values())
+        return gr.skip() if label in names or not names else (names[0], listed(names[0]))
+
     def store(label: str | None, lines: Iterable[str]) -> list[Any]:
         """On success the box shows the whole list, so that saving again loses none of it."""
         try:
@@ -92,7 +98,8 @@ def build(desk: Desk, tab: gr.Tab) -> None:
     started = on_click(start_button, start, [model, matches], widgets.message_box())
     started.then(lambda typed: current()[2] or typed, matches, matches, show_progress="hidden")
 
-    tab.select(current, None, [label, model, matches], show_progress="hidden")
+    opened = tab.select(current, None, [label, model, matches], show_progress="hidden")
+    opened.then(begin, label, [label, typed], show_progress="hidden")
     label.input(listed, label, typed, show_progress="hidden")
     outputs = [box, label, typed, file]
     save_button.click(save, [label, typed, file], outputs, show_progress="hidden")

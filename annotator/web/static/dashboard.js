@@ -2,7 +2,7 @@
 
 import { make } from "./dom.js";
 import { tinted } from "./labels.js";
-import { Panel, row } from "./panel.js";
+import { Panel, nameOfPerson, row } from "./panel.js";
 import { STATES } from "./status.js";
 import { language, t } from "./words.js";
 
@@ -28,6 +28,7 @@ class Dashboard extends Panel {
   async load() {
     const found = await this.call("dashboard");
     const { parts, project } = this;
+    this.root.classList.toggle("uncompared", !found.agreement.sentences);
     this.drawTiles(found);
     this.drawProgress(found.sentences);
     this.drawDays(found.days);
@@ -35,8 +36,8 @@ class Dashboard extends Panel {
     const busiest = Math.max(...found.people.map((person) => person.sentences));
     parts.working.hidden = !found.people.length;
     parts.people.replaceChildren(
-      ...found.people.map(({ id, name, sentences, pace, changed, agreement }) => {
-        const who = make("bdi", "", id === project.user && !project.signed_in ? t("You") : name);
+      ...found.people.map(({ name, sentences, pace, changed, agreement }) => {
+        const who = make("bdi", "", nameOfPerson(name, project));
         return row(
           who,
           bar(sentences, busiest),

@@ -23,6 +23,7 @@ export function occurrenceDialog(root, feed, timeline, done) {
     const { length } = ticked();
     apply.textContent = t("Label {count} as {label}", { count: length, label: job.entity.label });
     apply.disabled = !length;
+    apply.hidden = !job.places.length;
     all.checked = length > 0 && length === job.places.length;
     all.indeterminate = length > 0 && !all.checked;
   }

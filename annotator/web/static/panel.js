@@ -2,6 +2,7 @@
 
 import { make, partsOf } from "./dom.js";
 import { openProject, routesOf } from "./http.js";
+import { t } from "./words.js";
 
 export class Panel {
   constructor(element) {
@@ -43,6 +44,11 @@ export class Panel {
 export function row(head, ...cells) {
   const first = Object.assign(make("th", "", head), { scope: "row" });
   return make("tr", "", first, ...cells.map((cell) => make("td", "", ...[cell].flat())));
+}
+
+/** Someone who works alone has not given a name. */
+export function nameOfPerson(name, { user_name: own, signed_in: named }) {
+  return name === own && !named ? t("You") : name;
 }
 
 export function field(tag, label, properties) {

@@ -50,6 +50,11 @@ export function excuse({ queue, phrases, passed, summary }) {
   );
 }
 
+export function drawFlag({ author, note }, project) {
+  const title = project.signed_in ? t("Flagged by {name}", { name: author }) : t("Flagged");
+  return make("p", "notice advice", make("b", "", `⚑ ${title}`), " ", make("bdi", "", note));
+}
+
 export function phraseRow({ phrase, readings }, project, { choose, dismiss }) {
   const choices = readings.map(({ label, count }) => {
     const name = make("bdi", "", label ?? t("No label"));

@@ -1,13 +1,13 @@
 // The Review tab: one sentence at a time from a queue, settled by a key or an edit.
 
-import { directionOf, ignoreDoubleClicks, make, write } from "./dom.js";
+import { directionOf, ignoreDoubleClicks, write } from "./dom.js";
 import { Draft, plain } from "./draft.js";
 import { isHeld, listenForKeys } from "./keys.js";
 import { drawLabels } from "./labels.js";
 import { uniqueKey } from "./outbox.js";
 import { Panel } from "./panel.js";
 import { labelPicker } from "./picker.js";
-import { drawSummary, excuse, phraseRow, reason } from "./queues.js";
+import { drawFlag, drawSummary, excuse, phraseRow, reason } from "./queues.js";
 import { renameDraft, renamings } from "./renaming.js";
 import { Surface } from "./surface.js";
 import { Timeline } from "./timeline.js";
@@ -246,17 +246,7 @@ class Review extends Panel {
 
     const actions = { choose: (index) => this.choose(index), edit: (index) => this.edit(index) };
     parts.versions.replaceChildren(...(item ? drawVersions(item, project, actions) : []));
-    parts.flags.replaceChildren(
-      ...(item?.flags ?? []).map(({ author, note }) => {
-        return make(
-          "p",
-          "notice advice",
-          make("b", "", t("Flagged by {name}", { name: author })),
-          " ",
-          make("bdi", "", note),
-        );
-      }),
-    );
+    parts.flags.replaceChildren(...(item?.flags ?? []).map((flag) => drawFlag(flag, project)));
     for (const side of ["before", "after"]) {
       const text = item?.context[side][0]?.text ?? "";
       Object.assign(parts[side], { textContent: text, dir: directionOf(text) });

@@ -42,7 +42,7 @@ export class Status {
     const { total, finished, aside } = state.progress;
     write(parts.progress, t("{finished} of {total} finished", state.progress));
     parts.meter.value = total && finished / total;
-    write(parts.model, model(state.model));
+    write(parts.model, model(state.model, finished));
     if (draft) return;
     const over = feed.dry && !unsent && !state.progress.untouched;
     const lead = feed.project.role === "lead";
@@ -123,9 +123,10 @@ function waitingFor(feed, unsent) {
   return t("The remaining sentences are open in another tab, or with someone else.");
 }
 
-function model({ version, f1, interval, activity, error, retrain }) {
+function model({ version, f1, interval, activity, error, retrain }, finished) {
   if (error) return t("Learning has a problem: see the Training tab");
   if (activity) return `${activity}…`;
+  if (!version && finished) return t("The first model is on its way");
   if (!version) return t("No model yet: it learns from your first answers");
   const score = (value) => Math.round(100 * value);
   const words = [t("Model {version}", { version })];

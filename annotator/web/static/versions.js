@@ -4,6 +4,7 @@
 import { button, directionOf, make } from "./dom.js";
 import { contains, outerFirst } from "./draft.js";
 import { tinted } from "./labels.js";
+import { nameOfPerson } from "./panel.js";
 import { language, t } from "./words.js";
 
 export function drawVersions(item, project, { choose, edit }) {
@@ -20,7 +21,7 @@ export function drawVersions(item, project, { choose, edit }) {
       "sl-button",
       () => choose(index),
       key,
-      make("bdi", "", titleOf(version, item)),
+      make("bdi", "", titleOf(version, item, project)),
     );
     pick.dataset.once = "";
     const change = button("sl-tool", () => edit(index), t("Edit"));
@@ -28,8 +29,9 @@ export function drawVersions(item, project, { choose, edit }) {
   });
 }
 
-function titleOf({ source, authors }, item) {
-  if (source === "people") return new Intl.ListFormat(language).format(authors);
+function titleOf({ source, authors }, item, project) {
+  const names = authors?.map((name) => nameOfPerson(name, project));
+  if (source === "people") return new Intl.ListFormat(language).format(names);
   if (source === "proposed") return t("Take the fix");
   return item.status === "finished" ? t("Keep as labelled") : t("Leave unfinished");
 }

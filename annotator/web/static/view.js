@@ -90,7 +90,7 @@ function drawToken(draft, index) {
   node.setAttribute("data-start", start);
   node.setAttribute("data-end", end);
   if (draft.shares) {
-    node.setAttribute("data-probability", Math.min(99, Math.floor(100 * draft.certainty(index))));
+    node.setAttribute("data-probability", Math.min(99, Math.round(100 * draft.certainty(index))));
   }
   return node;
 }

@@ -37,7 +37,7 @@ def build(desk: Desk, ticks: Ticks) -> None:
         curve = gr.Plot(show_label=False, elem_id="learning-curve", min_width=340, visible=False)
         effort = gr.Plot(show_label=False, elem_id="corrections", min_width=340, visible=False)
     with gr.Row():
-        options: dict[str, Any] = {"interactive": False, "show_label": False, "visible": False}
+        options: dict[str, Any] = {**widgets.PLAIN_TABLE, "visible": False}
         labels = gr.Dataframe(headers=BY_LABEL, elem_id="label-scores", **options)
         confusions = gr.Dataframe(headers=CONFUSIONS, elem_id="confusions", wrap=True, **options)
     keep_drawn(desk, ticks, [verdict, curve, effort, labels, confusions], _watched, draw)

@@ -48,9 +48,7 @@ def build(desk: Desk, ticks: Ticks) -> None:
         "### Model versions\nStrict seqeval scores on the control sentences that were finished at "
         "the time. A quick fit follows every answer; only some of them are listed."
     )
-    table = gr.Dataframe(
-        headers=COLUMNS, interactive=False, show_label=False, max_height=320, elem_id="versions"
-    )
+    table = gr.Dataframe(headers=COLUMNS, max_height=320, elem_id="versions", **widgets.PLAIN_TABLE)
     with gr.Row(elem_classes="controls"):
         chosen = gr.Dropdown(label="Version to go back to", allow_custom_value=True, scale=3)
         back_button = gr.Button("Use this version")
