@@ -1,29 +1,40 @@
 """Queries on where sentences stand in their documents."""
 
-from sqlalchemy import select
+from sqlalchemy import Row, bindparam, select
 from sqlalchemy.orm import Session
 
 from db.corpus import SHOWN
 from db.schema import Document, Occurrence, Sentence
 
+# Every poll runs these for each sentence, and building a query takes longer than running it.
+_FIRST = (
+    select(Occurrence.document_id, Occurrence.start)
+    .join(Document)
+    .where(Occurrence.sentence_id == bindparam("sentence"))
+    .order_by(Occurrence.id)
+    .limit(1)
+)
+_FIRST_SHOWN = _FIRST.where(SHOWN)
+_BESIDE = (
+    select(Sentence.id, Sentence.text)
+    .join(Occurrence)
+    .where(Occurrence.document_id == bindparam("document_id"))
+    .limit(bindparam("count"))
+)
+_BEFORE = _BESIDE.where(Occurrence.start < bindparam("start")).order_by(Occurrence.start.desc())
+_AFTER = _BESIDE.where(Occurrence.start > bindparam("start")).order_by(Occurrence.start)
 
-def first(session: Session, sentence_id: int) -> Occurrence:
-    query = select(Occurrence).join(Document).where(Occurrence.sentence_id == sentence_id)
-    query = query.order_by(Occurrence.id).limit(1)
-    return session.scalar(query.where(SHOWN)) or session.scalars(query).one()
+
+def first(session: Session, sentence_id: int) -> Row:
+    """Its `document_id` and `start`."""
+    run, this = session.connection().execute, {"sentence": sentence_id}
+    return run(_FIRST_SHOWN, this).first() or run(_FIRST, this).one()
 
 
-def neighbours(session: Session, place: Occurrence, count: int) -> dict[str, list[dict]]:
+def neighbours(session: Session, place: Row, count: int) -> dict[str, list[dict]]:
     """The sentences just before and after a place, both in reading order."""
-    query = (
-        select(Sentence.id, Sentence.text)
-        .join(Occurrence)
-        .where(Occurrence.document_id == place.document_id)
-        .limit(count)
-    )
-    before = query.where(Occurrence.start < place.start).order_by(Occurrence.start.desc())
-    after = query.where(Occurrence.start > place.start).order_by(Occurrence.start)
+    run, here = session.connection().execute, place._asdict() | {"count": count}
     return {
-        "before": [row._asdict() for row in session.execute(before)][::-1],
-        "after": [row._asdict() for row in session.execute(after)],
+        "before": [row._asdict() for row in run(_BEFORE, here)][::-1],
+        "after": [row._asdict() for row in run(_AFTER, here)],
     }
