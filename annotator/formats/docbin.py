@@ -2,66 +2,92 @@
 
 import sys
 from collections.abc import Iterable
-from dataclasses import replace
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from annotator.errors import UserError
 from annotator.text.documents import flatten
 from annotator.text.spans import outermost
 from annotator.text.tokens import split_at, tokenize
-from annotator.text.values import Document, Token
+from annotator.text.values import Document, Sentence, Token
 
 from . import fields
 from .common import Writing
+from .offsets import Mark
+
+_USUAL = {"status": "finished", "meta": {}}
 
 
 def save(documents: Iterable[Document], path: Path, writing: Writing) -> None:
-    try:
-        from spacy.tokens import Doc, DocBin
-        from spacy.vocab import Vocab
-    except ImportError:
-        raise UserError(
-            f"This format needs spaCy. Install it with: {sys.executable} -m pip install spacy"
-        ) from None
+    spacy = _import_spacy()
+    from srsly.msgpack import Packer
 
-    # spaCy packs span groups and user data slowly, so they are written only if a file needs them.
+    # spaCy packs span groups slowly, so they are written only if a file needs them.
     documents = list(documents)
-    sentences = [sentence for document in documents for sentence in document.sentences]
-    overlaps = any(len(outermost(s.spans)) < len(s.spans) for s in sentences)
-    extras = any(document.meta for document in documents) or any(
-        s.confidences or fields.state_record(s, writing.with_status) for s in sentences
-    )
-    vocabulary = Vocab()
-    bundle = DocBin(attrs=["ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE"], store_user_data=extras)
+    overlaps = any(len(outermost(s.spans)) < len(s.spans) for d in documents for s in d.sentences)
+    vocabulary, pack = spacy.vocab.Vocab(), Packer(use_bin_type=True).pack
+    bundle = spacy.tokens.DocBin(attrs=["ORTH", "SENT_START", "ENT_IOB", "ENT_TYPE"])
     for document in documents:
-        cut = [replace(s, tokens=s.tokens or tuple(tokenize(s.text))) for s in document.sentences]
-        whole = flatten(replace(document, sentences=tuple(cut)))
-        text, marks = whole.text, fields.marks_to_write(whole)
-        edges = [*(mark[:2] for mark in marks), *whole.unsure]
-        tokens, spaces = _with_whitespace(text, split_at(whole.tokens or (), edges))
-        starts = {0} | {s.start + s.tokens[0][0] for s in cut[1:] if s.tokens}
-        words = [text[start:end] for start, end in tokens]
-        doc = Doc(vocabulary, words, spaces, sent_starts=[start in starts for start, _ in tokens])
+        whole = flatten(document)
+        marks = fields.marks_to_write(whole)
+        tokens, spaces, starts = _tokens(document, [*(mark[:2] for mark in marks), *whole.unsure])
+        words = [whole.text[start:end] for start, end in tokens]
+        doc = spacy.tokens.Doc(vocabulary, words, spaces, sent_starts=starts)
         if overlaps:
             doc.spans["sc"] = [doc.char_span(*mark[:3]) for mark in marks]
         entities = outermost(marks)
         nested = len(marks) - len(entities)
         writing.losses['Nested or overlapping entities, only in doc.spans["sc"]'] += nested
-
-        # What nobody has decided must not be learnt as "no entity".
-        undecided = list(whole.unsure)
-        for sentence in cut:
-            if sentence.status != "finished" and sentence.predicted is None:
-                undecided.append((sentence.start, sentence.start + len(sentence.text)))
-        inside = {index for mark in entities for index in range(mark.start, mark.end)}
-        unknown = {index for start, end in undecided for index in range(start, end)} - inside
+        unknown = _undecided(document, whole, entities)
         missing = [doc[i : i + 1] for i, token in enumerate(tokens) if token[0] in unknown]
         doc.set_ents([doc.char_span(*mark[:3]) for mark in entities], missing=missing)
-        doc.user_data = fields.state_record(whole, True) | {"meta": _packable(document.meta)}
-        if any(mark.confidence is not None for mark in marks):
-            doc.user_data["confidences"] = [mark.confidence for mark in marks]
         bundle.add(doc)
+        extras = fields.state_record(whole, True) | {"meta": _packable(document.meta)}
+        if any(mark.confidence is not None for mark in marks):
+            extras["confidences"] = [mark.confidence for mark in marks]
+        # Left to `add`, each Doc would get a new packer, which searches all installed packages.
+        bundle.user_data.append(pack(extras))
+    # spaCy reads it back slowly too.
+    bundle.store_user_data = writing.with_status or bool({*bundle.user_data} - {pack(_USUAL)})
     bundle.to_disk(path)
+
+
+def _import_spacy() -> Any:
+    """Without torch, which it would take seconds to load and not use."""
+    modules: dict[str, Any] = sys.modules
+    modules.setdefault("torch", None)
+    try:
+        import spacy
+    except ImportError:
+        raise UserError(
+            f"This format needs spaCy. Install it with: {sys.executable} -m pip install spacy"
+        ) from None
+    finally:
+        if modules["torch"] is None:
+            del modules["torch"]
+    return spacy
+
+
+def _tokens(document: Document, edges: list[Token]) -> tuple[list[Token], list[bool], list[bool]]:
+    """Its tokens, whether a space follows each, and whether each begins a sentence."""
+    cut = [
+        [(s.start + start, s.start + end) for start, end in s.tokens or tokenize(s.text)]
+        for s in document.sentences
+    ]
+    tokens, spaces = _with_whitespace(document.text, split_at(chain.from_iterable(cut), edges))
+    starts = {0} | {sentence[0][0] for sentence in cut[1:] if sentence}
+    return tokens, spaces, [start in starts for start, _ in tokens]
+
+
+def _undecided(document: Document, whole: Sentence, entities: list[Mark]) -> set[int]:
+    """The characters that nobody has judged, which must not be learnt as "no entity"."""
+    stretches = list(whole.unsure)
+    for sentence in document.sentences:
+        if sentence.status != "finished" and sentence.predicted is None:
+            stretches.append((sentence.start, sentence.start + len(sentence.text)))
+    undecided = {index for start, end in stretches for index in range(start, end)}
+    return undecided.difference(*(range(mark.start, mark.end) for mark in entities))
 
 
 def _with_whitespace(text: str, tokens: list[Token]) -> tuple[list[Token], list[bool]]:
@@ -72,9 +98,10 @@ def _with_whitespace(text: str, tokens: list[Token]) -> tuple[list[Token], list[
     for start, end in [*tokens, (len(text), len(text))]:
         if pieces and at < start and text[at] == " ":
             spaces[-1], at = True, at + 1
-        new = [piece for piece in ((at, start), (start, end)) if piece[0] < piece[1]]
-        pieces += new
-        spaces += [False] * len(new)
+        for piece in (at, start), (start, end):
+            if piece[0] < piece[1]:
+                pieces.append(piece)
+                spaces.append(False)
         at = end
     return pieces, spaces
 

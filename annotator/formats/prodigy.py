@@ -10,7 +10,7 @@ from annotator.text.tokens import covered, split_at, tokenize
 from annotator.text.values import Document, Status
 
 from . import fields
-from .common import FormatError, Writing
+from .common import FormatError, Writing, quoted
 from .fields import SKIPPED, Record
 from .json_values import dump
 from .offsets import placed
@@ -28,6 +28,9 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     key = fields.text_key(record, reading)
     text = record[key]
     items = fields.objects(record, "spans")
+    if items and record.get("answer") not in (None, *_ANSWERS):
+        found = quoted(record["answer"])
+        raise FormatError(f'"answer" must be one of {", ".join(_ANSWERS)}, not {found}.')
     status = _status(record, items, reading)
     if record.get("answer") in ("reject", "ignore"):
         reading.notes[SKIPPED] += 1

@@ -1,9 +1,7 @@
 """Files into a project: all of them or none, in writes too short for an annotator to notice."""
 
-import gc
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 
@@ -15,6 +13,7 @@ from annotator.text.language import guess_language
 from annotator.text.values import Document, Guess, Sentence
 from annotator.work import control
 from annotator.work.imports import exclusively
+from annotator.work.interpreter import bulk_work
 from annotator.work.matching import Twins, fitted
 from annotator.work.sources import Mode, Source, Summary, file_source, file_sources, text_source
 from db import corpus, schema
@@ -28,7 +27,7 @@ MOST_AUTHORS = 1000
 
 
 def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]:
-    with exclusively(project), fewer_collections():
+    with exclusively(project), bulk_work():
         run = _Run(project, writes=True)
         summaries = [run.add(source) for source in sources]
         run.finish()
@@ -38,19 +37,8 @@ def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]
 def preview(project: Project, sources: Sequence[Source]) -> list[Summary]:
     """What importing would report, or its refusal. Nothing is written."""
     run = _Run(project, writes=False)
-    with fewer_collections():
+    with bulk_work():
         return [run.add(source) for source in sources]
-
-
-@contextmanager
-def fewer_collections() -> Iterator[None]:
-    """A batch is many small tuples with no cycles. Searching them takes a third of the time."""
-    usual = gc.get_threshold()
-    gc.set_threshold(max(usual[0], 200_000))
-    try:
-        yield
-    finally:
-        gc.set_threshold(min(usual[0], gc.get_threshold()[0]))
 
 
 class _Run:
@@ -95,21 +83,11 @@ class _Run:
         learnt: set[int] = set()
         notes = source.report.notes
         for documents in _batches(source.documents):
-            with self.db.read() as session:
-                fitting = fitted(session, documents, loader.first_sentence, source.report)
-            converted = [self._convert(document, source.mode) for document in fitting]
-            with self.db.read() as session:
-                batch = loader.plan(session, converted)
-                states = (s.status for document in converted for s in document.sentences)
-                if batch.known and any(state != "untouched" for state in states):
-                    note = "Sentences that a person has finished here, whose answer stands"
-                    notes[note] += count_finished_by_people(session, batch.known)
-                if is_control:
-                    texts = [s.text for document in fitting for s in document.sentences]
+            fitting = self._plan(loader, documents, source.mode)
+            if is_control:
+                texts = [s.text for document in fitting for s in document.sentences]
+                with self.db.read() as session:
                     learnt |= control.learnt_among(session, texts)
-            notes["Sentences already in the project, not added again"] += batch.attached
-            notes["Sentences whose labels replace an earlier file's"] += batch.replaced
-            notes["Known sentences with other metadata, added again"] += batch.apart
             if not self.writes:
                 loader.forget()
             elif loader.holds_enough():
@@ -126,6 +104,23 @@ class _Run:
         row.summary, row.pending = str(summary), loader.shares or len(self.earlier) > 1
         self.rows.append(row)
         return summary
+
+    def _plan(self, loader: Loader, documents: list[Document], mode: Mode) -> Sequence[Document]:
+        """Gives the loader these documents, and returns them as they were fitted to the pool."""
+        report = self.summary.report
+        with self.db.read() as session:
+            fitting = fitted(session, documents, loader.first_sentence, report)
+        converted = [self._convert(document, mode) for document in fitting]
+        states = (s.status for document in converted for s in document.sentences)
+        with self.db.read() as session:
+            batch = loader.plan(session, converted)
+            if batch.known and any(state != "untouched" for state in states):
+                note = "Sentences that a person has finished here, whose answer stands"
+                report.notes[note] += count_finished_by_people(session, batch.known)
+        report.notes["Sentences already in the project, not added again"] += batch.attached
+        report.notes["Sentences whose labels replace an earlier file's"] += batch.replaced
+        report.notes["Known sentences with other metadata, added again"] += batch.apart
+        return fitting
 
     def _convert(self, document: Document, mode: Mode) -> NewDocument:
         summary = self.summary

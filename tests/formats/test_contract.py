@@ -145,13 +145,14 @@ def test_spacy_reads_its_format(tmp_path):
     from spacy.tokens import DocBin
     from spacy.vocab import Vocab
 
-    document = stacked([*SENTENCES, Sentence("Not  read yet")])
+    document = stacked([*SENTENCES, Sentence("Not  read yet")], {"id": 2**70})
     formats.write(tmp_path / "out.spacy", [document], with_status=True, by_document=True)
     [doc] = DocBin().from_disk(tmp_path / "out.spacy").get_docs(Vocab())
     assert doc.text == document.text
     assert [(entity.text, entity.label_) for entity in doc.ents] == entities_of([document])
     assert [sentence.text.strip() for sentence in doc.sents] == document.text.split("\n")
     assert (doc[1].ent_iob_, doc[-1].ent_iob_) == ("O", "")
+    assert doc.user_data == {"status": "partial", "meta": {"id": str(2**70)}}
 
 
 @pytest.mark.parametrize(

@@ -203,6 +203,16 @@ def test_tokens_and_tags(record, load):
         ({"tokens": ["a"], "ner_tags": [7]}, {"tag_names": "O"}, "none for the number 7"),
         ({"label": "X", "pattern": [{"lower": "a"}]}, {}, "list of patterns"),
         ({"text": "Ana", "label": [[0, 3, "PER"]]}, {"format": "prodigy"}, "shape of doccano"),
+        (
+            {
+                "text": "Ana",
+                "spans": [span(0, 3, "X")],
+                "answer": "Accept",
+                "_view_id": "ner_manual",
+            },
+            {},
+            "one of accept",
+        ),
         ({"text": "Bo!", "label": [region(0, 3, "PER")]}, {}, "says 'Ana'"),
         ({"text": "Ana", "x": [{"start": "/p[1]", "hypertextlabels": ["A"]}]}, {}, "plain text"),
     ],
