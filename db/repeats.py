@@ -13,9 +13,13 @@ from db.schema import LOCAL_USER, Answer, Document, Import, Occurrence, Sentence
 BATCH_PLACES = 150  # brought up to date in about 10 ms
 
 
-def shared(session: Session, import_id: int, done: Collection[int] = ()) -> list[list[int]]:
+def shared(
+    session: Session, import_id: int, done: Collection[int] = (), *, only_its_own: bool = False
+) -> list[list[int]]:
     """The import's sentences that have another occurrence too, or belong to another, in batches."""
     its = select(Occurrence.sentence_id).join(Document).where(Document.import_id == import_id)
+    if only_its_own:
+        its = select(Sentence.id).where(Sentence.import_id == import_id)
     query = (
         select(Occurrence.sentence_id, func.count())
         .where(Occurrence.sentence_id.in_(its))
@@ -25,7 +29,7 @@ def shared(session: Session, import_id: int, done: Collection[int] = ()) -> list
     # A join can leave a file's answer on a sentence that the file no longer has.
     answered = select(Answer.sentence_id).join(Sentence, Sentence.id == Answer.sentence_id)
     answered = answered.where(Answer.import_id == import_id, Sentence.import_id + 0 != import_id)
-    found = dict.fromkeys(session.connection().scalars(answered), 1)
+    found = {} if only_its_own else dict.fromkeys(session.connection().scalars(answered), 1)
     found |= dict(session.connection().execute(query).all())
     batches: list[list[int]] = []
     size = BATCH_PLACES

@@ -51,7 +51,7 @@ def withdraw(project: Project, import_id: int) -> Import:
         _find(project, import_id, withdrawn=False)
         with project.db.read() as session:
             others = repeats.in_force(session) - {import_id}
-            batches = repeats.shared(session, import_id)
+            batches = repeats.shared(session, import_id, only_its_own=True)
         # Handed over first, a sentence that another import has too never disappears.
         in_short_writes(project.db, batches, partial(repeats.rehome, homes=others))
         return _switch(project, import_id, withdrawn=True)
