@@ -1,8 +1,5 @@
 """The one project that a server has open, with its worker and its prepared downloads."""
 
-import os
-import subprocess
-import sys
 import threading
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -14,12 +11,12 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from filelock import Timeout
 
-import annotator
 from annotator import formats
 from annotator.errors import UserError
 from annotator.learning.supervisor import Supervisor
 from annotator.project import Project
-from annotator.work import accounts, backups, exporting, imports, projects, queue
+from annotator.web import errands
+from annotator.work import accounts, backups, imports, projects, queue
 
 ADDRESS_FILE = "locks/address"
 
@@ -81,12 +78,7 @@ class Desk:
         """The options are those of `exporting.Choice`."""
         project, format = self.project, formats.format_name(format)
         path = self._new_download(project.folder.name + formats.SUFFIXES[format])
-        if options.get("with_model") or format == "spacy":  # spaCy imports torch too
-            arguments = [f"--format={format}", *_arguments(exporting.Choice(**options))]
-            first, *notes = _run("export", *arguments, project.folder, path).splitlines()
-            notes.insert(0, first.rpartition(": ")[2])
-        else:
-            notes = str(exporting.export(project, path, format=format, **options)).splitlines()
+        notes = errands.export(project, path, options | {"format": format}).splitlines()
         if not path.exists():
             path = _zipped(path.parent, path.with_suffix(".zip"), ZIP_DEFLATED)
         return self._offer(path, notes)
@@ -94,7 +86,7 @@ class Desk:
     def export_model(self) -> Download:
         project = self.project
         folder = self._new_download(f"{project.folder.name}-model")
-        _run("export-model", project.folder, folder)
+        errands.export_model(project, folder)
         # Weights hardly compress, and trying takes half a minute.
         archive = _zipped(folder.parent, folder.with_name(f"{folder.name}.zip"), ZIP_STORED)
         return self._offer(archive, ["Its README.md shows how to use it."])
@@ -106,32 +98,6 @@ class Desk:
 
     def _offer(self, path: Path, notes: list[str]) -> Download:
         return Download(path.name, f"/downloads/{path.parent.name}/{quote(path.name)}", notes)
-
-
-def _run(*arguments: str | Path) -> str:
-    """A command's output. What needs torch runs in a process of its own."""
-    command = [sys.executable, "-P", "-m", "annotator", *map(str, arguments)]
-    root = Path(annotator.__file__).parent.parent
-    environment = os.environ | {"PYTHONPATH": str(root), "PYTHONIOENCODING": "utf-8"}
-    done = subprocess.run(command, env=environment, capture_output=True, encoding="utf-8")
-    if done.returncode:
-        cause = done.stderr.strip().rpartition("\n")[2].removeprefix("Error: ")
-        raise UserError(cause or "The export was stopped before it finished.")
-    return done.stdout
-
-
-def _arguments(choice: exporting.Choice) -> list[str]:
-    flags = {
-        "--documents": choice.by_document,
-        "--with-entities": choice.with_entities,
-        "--with-model": choice.with_model,
-        f"--annotator={choice.annotator}": choice.annotator,
-        f"--split={choice.split}": choice.split,
-        f"--seed={choice.seed}": True,
-        f"--state={','.join(choice.wanted_states())}": True,
-        **{f"--label={label}": True for label in choice.labels},
-    }
-    return [flag for flag, wanted in flags.items() if wanted]
 
 
 def _zipped(folder: Path, archive: Path, compression: int) -> Path:
