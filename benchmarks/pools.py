@@ -1,6 +1,7 @@
 """Large projects for the benchmarks: a corpus over and over, with simulated answers by a team."""
 
 import json
+import os
 import random
 import shutil
 import time
@@ -10,13 +11,13 @@ from pathlib import Path
 from sqlalchemy import insert, select
 
 from annotator import formats
-from annotator.project import Project, is_project
+from annotator.project import DATABASE_FILE, Project, is_project
 from annotator.text.values import Document, Sentence
 from annotator.work import accounts, answers, retrains
 from annotator.work.importing import import_sources
 from annotator.work.sources import Source
 from db import corpus, schema
-from db.loading import among
+from db.bulk import among
 
 LEAD = "Lea"
 DOCUMENT = 10  # sentences
@@ -86,7 +87,11 @@ def copy_of(kept: Path, folder: Path, pool: Pool, size: int) -> Path:
         shutil.rmtree(draft, ignore_errors=True)
         build(draft, pool, size, size // 10, 20)
         draft.rename(original)
-    return shutil.copytree(original, folder)
+    shutil.copytree(original, folder)
+    # Or the first commits would wait for the copy to reach the disk.
+    with (folder / DATABASE_FILE).open("r+b") as file:
+        os.fsync(file)
+    return folder
 
 
 def _answer(

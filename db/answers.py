@@ -87,6 +87,7 @@ _GIVEN = (
     .order_by(Answer.id.desc())
 )
 _STANDING = select(*_SAID).where(Answer.sentence_id.in_(_IDS), standing()).order_by(Answer.id)
+_FROM_FILES = select(exists().where(Answer.sentence_id.in_(_IDS), Answer.import_id + 0 > 0))
 _PUT_IN_FORCE = update(Sentence).where(
     Sentence.id == bindparam("row"), Sentence.status != "retired"
 )
@@ -111,6 +112,10 @@ def given_by(session: Session, user_id: int, sentence: Sentence) -> Sequence[Ans
     if sentence.answer_id is None:
         return ()
     return session.scalars(_GIVEN, {"sentence": sentence.id, "user": user_id}).all()
+
+
+def any_from_files(session: Session, sentence_ids: Sequence[int]) -> bool:
+    return session.scalars(_FROM_FILES, {"ids": sentence_ids}).one()
 
 
 def open_flag(session: Session, answer: Answer) -> str | None:

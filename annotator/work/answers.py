@@ -178,7 +178,8 @@ def append(session: Session, sentence: Sentence, **fields: Any) -> Answer:
 def settle(session: Session, sentence_ids: Sequence[int]) -> None:
     """Let new answers to these sentences take effect."""
     answers.refresh(session, sentence_ids)
-    repeats.refresh_places(session, sentence_ids)
+    if answers.any_from_files(session, sentence_ids):
+        repeats.refresh_places(session, sentence_ids)
     tallies.count(session, sentence_ids)
     corpus.mark_changed(session)
 

@@ -11,7 +11,7 @@ from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project, check_labels
-from annotator.work.importing import exclusively
+from annotator.work.imports import exclusively
 from db import answers, corpus, progress, repeats
 from db.labels import every_label, in_use
 from db.schema import Answer, Label, Sentence

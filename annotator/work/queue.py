@@ -1,5 +1,6 @@
 """Hands out sentences, each leased to one caller and with the model's suggestions."""
 
+import threading
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
@@ -18,6 +19,8 @@ LEASE_SECONDS = 300
 # Renewing only now and then spares most polls a write.
 RENEWAL_SECONDS = 30
 Reasons = dict[int, str]  # sentences in the order of handing out, each with why it was chosen
+# Editors hold sentences in reserve. So these wait here, and an answer waits behind one at most.
+_leasing = threading.Lock()
 
 
 def next_sentences(
@@ -39,7 +42,7 @@ def next_sentences(
             leases = queue.held(session, user_id, client)
             if leases.keys() == set(holding) and not _are_due(leases.values()):
                 return _reply(session, user_id, {}, {id: leases[id].reason for id in holding})
-    with project.db.write() as session:
+    with _leasing, project.db.write() as session:
         held = _keep(session, user_id, client, holding)
         fresh = _lease(session, user_id, client, _pick(session, user_id, count, aside))
     with project.db.read() as session:
