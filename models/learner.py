@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import numpy as np
 import torch
+from torch import Tensor
 
-from models import calibration, scheme, training
+from models import batching, calibration, scheme, training
 from models.cache import FeatureCache
 from models.encoders.base import Encoder, Words
 from models.head import Head, Prediction
@@ -26,6 +27,7 @@ FIT_TOKENS = 16_000
 SAMPLE = 30
 WARM_ITERATIONS = 15
 COLD_ITERATIONS = 60
+REFIT_ITERATIONS = 30
 # An encoder with no pretraining takes a short run on all its weights instead.
 SCRATCH_TOKENS = 5_000
 SCRATCH_RUNS = 5
@@ -51,7 +53,7 @@ class Learner:
         self._fitted = 0
         self._chance = random.Random(0)
         self.calibration = calibration.Calibration(
-            calibration.FROZEN if head is None else float(head.temperature)
+            calibration.FITTED if head is None else float(head.temperature)
         )
         self.known = np.zeros(head.labels if head else 0, np.int64)  # entities of each label
 
@@ -60,8 +62,8 @@ class Learner:
         """The learner that carries on from a retrain."""
         head = retrained.head
         learner = cls(retrained.encoder, head, head.with_labels(head.labels), retrained.habits)
-        if earlier and earlier.anchor:
-            learner.calibration = earlier.calibration
+        if earlier:
+            learner.calibration = earlier.calibration.carried_to(float(head.temperature))
         if earlier and len(earlier.known) == head.labels:
             learner.known = earlier.known
         return learner
@@ -163,13 +165,7 @@ def retrain(
     if encoder.pretrained or starter:
         # A random head's first gradients would damage the pretrained features.
         sample = first_tokens(random.Random(seed).sample(examples, len(examples)), FIT_TOKENS // 2)
-        sample.sort(key=lambda example: len(example.words))
-        features = []
-        for first in range(0, len(sample), 32):
-            features += encoder.features(
-                [[example.words] for example in sample[first : first + 32]]
-            )
-            yield None
+        features = yield from _encoded(encoder, sample)
         if starter:
             head = starter.head(features, len(labels))
         else:
@@ -178,15 +174,30 @@ def retrain(
         del features
     encoder.prepare([example.words for example in examples], whole=recipe.whole)
     yield from training.train(encoder, head, documents, recipe, seed=seed)
-    # It has seen every answer, so only the retrained model before it can show how bold it is.
-    tried = earlier.calibration.temperature if earlier and earlier.anchor else None
-    head.temperature.fill_(tried or calibration.RETRAINED)
+    if recipe.refit:
+        features = yield from _encoded(encoder, examples)
+        head = Head.standardised(torch.cat(features), len(labels))
+        head = quick_fit(head, head, features, examples, iterations=REFIT_ITERATIONS)
+    # It has seen every answer, so only the models before it can show how bold it is.
+    usual = calibration.FITTED if recipe.refit else calibration.TRAINED
+    head.temperature.fill_(usual * (earlier.calibration.factor if earlier else 1))
     together = sum(len(document) for document in documents if len(document) > 1)
     habits = Habits(
         context=encoder.pretrained and together > len(examples) / 2,
         characters=in_characters(example.words for example in examples),
     )
     return Tagger(encoder, head, labels, habits)
+
+
+def _encoded(encoder: Encoder, examples: Sequence[Example]) -> Generator[None, None, list[Tensor]]:
+    """Each example's features, with a pause after every batch."""
+    found: dict[int, Tensor] = {}
+    sizes = [len(example.words) for example in examples]
+    for batch in batching.by_length(sizes, encoder.limit.positions):
+        encoded = encoder.features([[examples[index].words] for index in batch])
+        found |= {index: rows.half() for index, rows in zip(batch, encoded, strict=True)}
+        yield None
+    return [found[index] for index in range(len(examples))]
 
 
 def finish(steps: Generator[Step | None, None, Tagger]) -> Tagger:

@@ -39,9 +39,11 @@ class Recipe:
     encoder_rate: float
     head_rate: float
     whole: bool = True  # or only the encoder's upper half
-    # Of the head's first fit. It is loose: a tight one leaves the encoder nothing to learn from.
+    # Of the head's first fit. A head that fits too well leaves the encoder nothing to learn from.
     stiffness: float = 0.1
     swap_rate: float = 0.0  # the share of entities swapped for others in each pass
+    # Whether the head is fitted anew at the end. On little data, that beats the one trained along.
+    refit: bool = False
 
 
 def recipe_for(encoder: Encoder, words: int) -> Recipe:
@@ -50,7 +52,9 @@ def recipe_for(encoder: Encoder, words: int) -> Recipe:
         size = _clamp(words / 40, 200, 700)
         epochs = _clamp(600 / math.sqrt(words), 3, 8)
         recipe = Recipe(epochs, size, 4e-5 * math.sqrt(size / 200), 2e-3)
-        return replace(recipe, whole=False, stiffness=1.0) if words > LARGE_CORPUS else recipe
+        if words > LARGE_CORPUS:
+            return replace(recipe, whole=False, stiffness=1.0)
+        return replace(recipe, refit=True)
     epochs = _clamp(2000 / math.sqrt(words), 18, 60)
     return Recipe(epochs, _clamp(words / 10, 300, 1500), 1e-2, 1e-2, swap_rate=SWAP_RATE)
 
