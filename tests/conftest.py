@@ -9,7 +9,8 @@ import pytest
 from annotator import demo
 from annotator.project import Project
 from annotator.work import answers
-from annotator.work.importing import import_sources, text_source
+from annotator.work.importing import import_sources
+from annotator.work.sources import text_source
 from db.schema import LOCAL_USER
 
 

@@ -8,11 +8,13 @@ SIMD vectors.
 
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
 import numpy as np
 from numba import njit
+from numba.core.caching import FunctionCache
 from numpy import ndarray
 
 from .lanes import LANES, put, spread
@@ -24,16 +26,32 @@ _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.g
 _EDITION = zlib.crc32(__name__.encode() + _SOURCES)
 
 
+class _DisposableCache(FunctionCache):
+    """What `cache=True` gives, but a damaged file or a full disk costs only a compilation."""
+
+    def load_overload(self, *arguments: Any) -> Any:
+        try:
+            return super().load_overload(*arguments)
+        except Exception:  # Unpickling can raise any kind.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, *arguments: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(*arguments)
+
+
 def kernel(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Compile on first use. Kernels are serial, since torch owns the threads."""
     # Numba names its cache after the function. By itself it would not notice a change to a callee
     # in another file, nor that the package now has another name.
     function.__qualname__ += f"_{_EDITION:08x}"
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # Nowhere to write a cache.
-        return njit(**options)(function)
+    compiled = njit(**options)(function)
+    with suppress(RuntimeError):  # Nowhere to write a cache.
+        compiled._cache = _DisposableCache(function)
+    return compiled
 
 
 inlined = njit(inline="always")
