@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, Select, exists, func, select, update
+from sqlalchemy import ColumnElement, Row, bindparam, exists, func, select, update
 from sqlalchemy.orm import Session, aliased, undefer
 
 from db.answers import standing
@@ -29,29 +29,35 @@ _SENTENCE = (
     Answer.unsure,
     Answer.label_set_version,
 )
+# Every poll runs these, and building a query takes longer than running it.
+_IDS = _NEWEST.with_only_columns(ModelVersion.id).limit(1).correlate(None)
+_IN_USE = func.coalesce(
+    _IDS.where(ModelVersion.pinned.is_(True)).scalar_subquery(),
+    _IDS.where(~ModelVersion.rejected).scalar_subquery(),
+)
+_CURRENT = select(ModelVersion).where(ModelVersion.id == _IN_USE)
+# The version in use and those that were before it, newest first.
+_LINEAGE = _NEWEST.where(
+    ModelVersion.id <= _IN_USE, ~ModelVersion.rejected | (ModelVersion.id == _IN_USE)
+)
+_SCORES = _LINEAGE.with_only_columns(ModelVersion.scores).where(_READ).limit(1)
+_LAST_JOB = select(Job).order_by(Job.id.desc()).limit(1)
+_LAST_JOB_IN = _LAST_JOB.where(Job.state.in_(bindparam("states", expanding=True)))
+_WORKER = select(Worker)
 
 
 def current_version(session: Session) -> ModelVersion | None:
-    pinned = session.scalar(select(ModelVersion).where(ModelVersion.pinned.is_(True)))
-    return pinned or session.scalar(_NEWEST.where(~ModelVersion.rejected).limit(1))
-
-
-def _lineage(session: Session) -> Select:
-    """The version in use and those that were before it, newest first."""
-    current = current_version(session)
-    earlier = (ModelVersion.id < (current.id if current else 0)) & ~ModelVersion.rejected
-    return _NEWEST.where(earlier | (ModelVersion.id == (current and current.id)))
+    return session.scalar(_CURRENT)
 
 
 def latest_scores(session: Session) -> dict[str, Any] | None:
     """Scoring trails fitting by a moment, so these may be the previous version's."""
-    version = session.scalar(_lineage(session).where(_READ).limit(1))
-    return version and version.scores
+    return session.scalar(_SCORES)
 
 
 def read_versions(session: Session, limit: int = 60) -> list[ModelVersion]:
     """Those whose readings of the control sentences are kept, up to the one in use."""
-    query = _lineage(session).where(_READ).options(undefer(ModelVersion.readings))
+    query = _LINEAGE.where(_READ).options(undefer(ModelVersion.readings))
     return list(session.scalars(query.limit(limit)))[::-1]
 
 
@@ -121,8 +127,7 @@ def answers_to_suggestions(session: Session, about: int = 3000) -> Sequence[Row]
 
 
 def last_job(session: Session, *states: str) -> Job | None:
-    query = select(Job).order_by(Job.id.desc()).limit(1)
-    return session.scalar(query.where(Job.state.in_(states)) if states else query)
+    return session.scalar(_LAST_JOB_IN, {"states": states}) if states else session.scalar(_LAST_JOB)
 
 
 def learnt_withdrawn(session: Session) -> bool:
@@ -140,7 +145,7 @@ def end_jobs(session: Session, states: Sequence[str], state: str, error: str | N
 
 
 def worker(session: Session) -> Worker:
-    return session.get_one(Worker, 1)
+    return session.scalars(_WORKER).one()
 
 
 def report(session: Session, **fields: Any) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import Row, bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from annotator.text import values
@@ -15,6 +15,7 @@ from db import head_start
 from db.labels import Names
 from db.schema import ModelVersion, Sentence, Suggestion
 from db.schema.base import Rows
+from db.schema.learning import Term
 
 Shown = dict[str, Any]
 NONE: dict[str, Any] = {
@@ -32,6 +33,15 @@ NONE: dict[str, Any] = {
 CLEAR_ADVANTAGE = 2
 # A model that is this sure of an entity is not overruled by a term list.
 SURE = 0.8
+# Every poll runs this for each sentence, and building a query takes longer than running it.
+_SOURCES = (
+    select(Suggestion.__table__, ModelVersion.kind, ModelVersion.advantage)
+    .add_columns(head_start.predicted(Sentence.id).label("imported"))
+    .add_columns(exists(Term.id).label("has_terms"))
+    .outerjoin_from(Sentence, Suggestion)
+    .outerjoin(ModelVersion)
+    .where(Sentence.id == bindparam("id"))
+)
 
 
 def of(
@@ -40,17 +50,14 @@ def of(
     """`tokens` are those that the editor shows, which a saved span may have cut further."""
     given = sentence.tokens and tuple((start, end) for start, end in sentence.tokens)
     whole = tokens_of(values.Sentence(sentence.text, tokens=given or None))
-    row = session.scalar(select(Suggestion).where(Suggestion.sentence_id == sentence.id))
+    row = session.connection().execute(_SOURCES, {"id": sentence.id}).one()
     reply, advantage = NONE, 0.0
-    if row is not None and len(row.marginals) == len(whole):
-        version = session.get_one(ModelVersion, row.model_version)
+    if row.marginals is not None and len(row.marginals) == len(whole):
         rows = [row.marginals[covered(whole, *token)[0]] for token in tokens]
-        reply, advantage = _of_model(row, rows, version, names), version.advantage
-    if advantage < CLEAR_ADVANTAGE:
-        imported = session.scalar(select(head_start.predicted(sentence.id)))
-        if imported is not None:
-            reply = _overruled(reply, "imported", _spans(outermost(imported), names))
-    if head_start.has_terms(session):
+        reply, advantage = _of_model(row, rows, names), row.advantage
+    if advantage < CLEAR_ADVANTAGE and row.imported is not None:
+        reply = _overruled(reply, "imported", _spans(outermost(row.imported), names))
+    if row.has_terms:
         listed = _spans(terms.matches(session, sentence.text, whole, names), names)
         sure = [span for span in reply["spans"] if (span["confidence"] or 0) >= SURE]
         if new := _apart([term for term in listed if not _among(term, reply["spans"])], sure):
@@ -59,19 +66,17 @@ def of(
     return reply
 
 
-def _of_model(
-    row: Suggestion, marginals: Rows, version: ModelVersion, names: Names
-) -> dict[str, Any]:
+def _of_model(row: Row, marginals: Rows, names: Names) -> dict[str, Any]:
     def shares(tags: Rows) -> dict[str, float]:
         found: dict[str, float] = defaultdict(float)
         for position, id, p in tags:
             # A merged label's share goes to the one it joined, and a retired label's to O.
-            now = names.current([[0, 0, id]]) if id else ()
-            found[f"{position}-{names[now[0][2]]}" if now else "O"] += p
+            now = id and names.meaning(id)
+            found[f"{position}-{names[now]}" if now else "O"] += p
         return found
 
     return {
-        "source": "starter" if version.kind == "starter" else "model",
+        "source": "starter" if row.kind == "starter" else "model",
         "spans": _spans(row.spans, names),
         "near_misses": _spans(row.near_misses, names),
         "alternatives": [
