@@ -10,7 +10,8 @@ from pathlib import Path
 from annotator import demo, home
 from annotator.errors import UserError
 from annotator.project import Project, is_project
-from annotator.work.importing import Source, import_sources
+from annotator.work.importing import import_sources
+from annotator.work.sources import Source
 from db import corpus
 
 WINDOWS_DEVICE = r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?= *(\.|$))"
@@ -37,9 +38,15 @@ def last_or_demo() -> Path:
 
 def demo_folder(language: str) -> Path:
     name = demo.NAMES[language]
-    if not is_project(home.folder() / name):
+    folder = home.folder() / name
+    if not is_project(folder):
         create(name, demo.LABELS, [Source(name, f"demo {language}", demo.documents(language))])
-    return home.folder() / name
+        with Project(folder) as project, project.db.write() as session:
+            corpus.settings(session).guidelines = demo.GUIDELINES[language]
+            described = zip(corpus.labels(session), demo.DESCRIPTIONS[language], strict=True)
+            for label, description in described:
+                label.description = description
+    return folder
 
 
 def create(

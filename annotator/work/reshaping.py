@@ -167,8 +167,6 @@ def _sentence(
     return sentence, False
 
 
-
-
 def _split_places(
     session: Session, places: Sequence[Occurrence], halves: Sequence[Sentence], parts: list[Part]
 ) -> None:
