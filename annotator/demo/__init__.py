@@ -14,7 +14,12 @@ DESCRIPTIONS = {
         "A country, town, river or other named place",
         "A named day, month or year",
     ),
-    "zh": ("人名，不含头衔", "公司、球队、学校等机构的名称", "国家、城市、河流等地名", "具体的日期、月份或年份"),
+    "zh": (
+        "人名，不含头衔",
+        "公司、球队、学校等机构的名称",
+        "国家、城市、河流等地名",
+        "具体的日期、月份或年份",
+    ),
 }
 GUIDELINES = {
     "en": "Label the name alone: leave out “the”, “Dr” and “'s”.\n"

@@ -13,6 +13,7 @@ from pathlib import Path
 import psutil
 from filelock import Timeout
 
+from annotator import heavy
 from annotator.project import Project
 from db import corpus, training
 from db.faults import StorageError
@@ -92,7 +93,8 @@ def _work(folder: Path) -> None:
     with suppress(psutil.AccessDenied):  # it is already lower
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
     # By name, so that the import rules can tell that the server itself loads no torch.
-    worker = importlib.import_module("annotator.learning.worker")
+    with heavy.importing():
+        worker = importlib.import_module("annotator.learning.worker")
     while True:
         try:
             with Project(folder) as project, project.lock("worker"):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import uvicorn
 
-from annotator import home
+from annotator import heavy, home
 from annotator.errors import UserError
 from annotator.project import Project
 from annotator.web.desk import AlreadyOpen, Desk, claim
@@ -55,7 +55,8 @@ def serve(
             desk.open(folder)
             # Gradio's usual folder for uploads is shared with other users, and never emptied.
             os.environ["GRADIO_TEMP_DIR"] = str(scratch / "uploads")
-            from annotator.web.app import build_app
+            with heavy.importing():
+                from annotator.web.app import build_app
 
             config = uvicorn.Config(
                 build_app(desk), log_level="warning", timeout_graceful_shutdown=3
