@@ -18,6 +18,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -26,20 +27,29 @@ import psutil
 from annotator.learning.versions import open_tagger
 from annotator.project import DATABASE_FILE, Project
 from annotator.work import retrains
-from annotator.work.importing import import_sources, text_source
+from annotator.work.importing import import_sources
+from annotator.work.sources import text_source
 from annotator.work.status import status
-from benchmarks.driving import App, is_gone, wait_for
+from benchmarks.driving import App, is_gone, require, wait_for
 from benchmarks.traffic import NEW, SHARED, Answering, import_from_the_page, text_to_import
 
 # The mean wait in seconds, once the activity has begun.
 AIMS = {"answer": 0.005, "import": 0.08, "retrain": 0.3, "quick swap": 0.002, "retrain swap": 0.02}
+# What to aim at with the worker, and then with the server.
+ROUNDS = [
+    ("retrain", "answer"),
+    ("quick swap", "import"),
+    ("retrain swap", "quick swap"),
+    ("answer", "answer"),
+    ("quick swap", "retrain swap"),
+    ("retrain", "import"),
+    ("retrain swap", "answer"),
+    ("import", "retrain"),
+    ("quick swap", "import"),
+    ("retrain", "answer"),
+]
 NEWEST_VERSION = "SELECT coalesce(max(id), 0) FROM model_versions"
 RUNNING_STAGE = "SELECT max(stage) FROM jobs WHERE state = 'running'"
-
-
-def require(condition: object, fault: str) -> None:
-    if not condition:
-        raise AssertionError(fault)
 
 
 class Trial:
@@ -90,7 +100,7 @@ class Trial:
 
     def kill(self, victim: str, aim: str) -> list[str]:
         """Returns what the kill fell on, once the victim is back."""
-        worker = self.app.worker()
+        worker = wait_for(self.app.worker)
         target = psutil.Process(self.app.process.pid) if victim == "server" else worker
         family = target.children(recursive=True)
         earlier = self.model_folders()
@@ -173,13 +183,15 @@ def run(
     seen = Counter[tuple[str, str]]()
     with App(folder) as app:
         trial = Trial(folder, app, seed)
-        trial.wait_for_learning()
         for number, (victim, aim) in enumerate(plan, 1):
+            # The others fall while the worker is starting, which also saves time.
+            if victim == "worker" or aim not in ("answer", "import"):
+                trial.wait_for_learning()
             hits = trial.kill(victim, aim)
             trial.check()
-            trial.wait_for_learning()
             seen.update((victim, hit) for hit in ("kills", *hits))
             print(f"{number}: {victim}, aimed at {aim}: {'; '.join(hits) or 'missed'}", flush=True)
+        trial.wait_for_learning()
         print(f"Nothing was lost of {trial.finish():,} answers.")
     return seen
 
@@ -191,8 +203,8 @@ def main() -> None:
     parser.add_argument("--model", default="bilstm")
     options = parser.parse_args()
     # By turns, since a worker that dies three times running waits for the lead.
-    victims, aims = ("worker", "server"), list(AIMS)
-    plan = [(victims[n % 2], aims[n % len(aims)]) for n in range(options.kills)]
+    turns = (kill for aims in ROUNDS for kill in zip(("worker", "server"), aims, strict=True))
+    plan = list(islice(cycle(turns), options.kills))
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SPANLOOP_HOME"] = scratch
         seen = run(Path(scratch) / "project", plan, options.seed, options.model)

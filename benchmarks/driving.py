@@ -46,6 +46,11 @@ def wait_for(condition: Callable[[], T], seconds: float = 120, pause: float = 0.
     return result
 
 
+def require(condition: object, fault: str) -> None:
+    if not condition:
+        raise AssertionError(fault)
+
+
 def is_gone(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return process.status() == psutil.STATUS_ZOMBIE
@@ -61,14 +66,15 @@ def launch_chromium(playwright: Playwright) -> Browser:
 class App:
     """`spanloop serve` on a free port, which stays the same across restarts."""
 
-    def __init__(self, *project: Path) -> None:
+    def __init__(self, *project: Path, program: Sequence[str | Path] = COMMAND) -> None:
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.url = f"http://127.0.0.1:{self.port}"
-        self.command = [*COMMAND, "serve", *project, "--port", str(self.port), "--no-browser"]
+        self.command = [*program, "serve", *project, "--port", str(self.port), "--no-browser"]
+        self._environment = environment() if program is COMMAND else None
 
     def start(self) -> Self:
-        self.process = subprocess.Popen(self.command, env=environment(), stdout=subprocess.PIPE)
+        self.process = subprocess.Popen(self.command, env=self._environment, stdout=subprocess.PIPE)
         assert self.process.stdout is not None
         if self.url.encode() not in self.process.stdout.readline():
             raise RuntimeError("the app did not start")
@@ -85,6 +91,12 @@ class App:
         )
         with urllib.request.urlopen(request) as reply:
             return json.load(reply)
+
+    def handler(self, name: str) -> dict[str, Any]:
+        [found] = (
+            each for each in self.call("/config")["dependencies"] if each["api_name"] == name
+        )
+        return found
 
     def handle(self, handler_id: int, form: list[Any]) -> list[Any]:
         """The outputs of one of the page's Gradio handlers."""

@@ -31,13 +31,16 @@ class Answering(threading.Thread):
         self._turns = count()
 
     def run(self) -> None:
-        while not self.stopping.wait(0.25) or self.unacknowledged:
+        while not self.stopping.wait(self._pause()) or self.unacknowledged:
             with suppress(OSError, HTTPException):
                 try:
                     self._send()
                 except HTTPError as refusal:
                     self.refusals.append(f"{refusal.code} {refusal.read()!r}")
                     return
+
+    def _pause(self) -> float:
+        return 0.6 if len(self._finished) == FINISHED else 0.02
 
     def _send(self) -> None:
         body = self.unacknowledged = self.unacknowledged or self._next_answer()
@@ -50,8 +53,8 @@ class Answering(threading.Thread):
 
     def _next_answer(self) -> dict[str, Any]:
         turn, key = next(self._turns), uuid4().hex
-        if len(self._finished) == FINISHED and turn % 4 == 0:
-            sentence = self._finished[turn // 4 % FINISHED]
+        if len(self._finished) == FINISHED and turn % 3 == 0:
+            sentence = self._finished[turn // 3 % FINISHED]
         else:
             [sentence] = self.app.call(f"{self.route}/next", {"count": 1})["sentences"]
             if len(self._finished) == FINISHED:
@@ -68,9 +71,10 @@ def text_to_import(number: int) -> str:
 
 def import_from_the_page(app: App, text: str) -> bool:
     """Make the request that the Data tab's Import button makes. False if no reply came."""
-    config = app.call("/config")
-    [handler] = (each for each in config["dependencies"] if each["api_name"] == "add")
-    fields = {component["id"]: component["props"] for component in config["components"]}
+    handler = app.handler("add")
+    fields = {
+        component["id"]: component["props"] for component in app.call("/config")["components"]
+    }
     form = [
         text if fields[id].get("label") == "Or paste text" else fields[id].get("value")
         for id in handler["inputs"]
