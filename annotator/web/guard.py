@@ -30,6 +30,7 @@ SIGNED_IN = re.compile(
 LEADS = re.compile(
     r"/setup|/downloads/.*"
     r"|/gradio_api/(queue/(join|data)|run/predict|cancel|upload|upload_progress|heartbeat/\w+)"
+    r"|/gradio_api/app_id"  # by which a page finds that the server is back
 )
 LARGEST_FORM = 10_000
 LARGEST_CALL = 20_000_000

@@ -53,7 +53,7 @@ def test_preview_import_withdraw_restore_and_export(tab, project, tmp_path):
     expect(tab.get_by_role("cell", name="Withdrawn")).to_be_visible()
     assert status(project)["sentences"] == 0
     tab.get_by_role("button", name="Restore notes.jsonl").click()
-    expect(tab.get_by_role("cell", name="Finished answers")).to_be_visible()
+    expect(tab.get_by_role("cell", name="Text, with any labels")).to_be_visible()
 
     lines = downloaded(tab).read_text("utf-8").splitlines()
     assert [json.loads(line)["text"] for line in lines] == texts

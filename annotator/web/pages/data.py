@@ -90,6 +90,7 @@ def _import_form(desk: Desk) -> Any:
         with gr.Row(elem_classes="controls"):
             reading |= {
                 "text_column": gr.Textbox(label="Text column", max_lines=1),
+                "sheet": gr.Textbox(label="Sheets", max_lines=1),
                 "tag_names": gr.Textbox(label="Names of numbered tags, in order", max_lines=1),
                 "skip_bad": gr.Checkbox(label="Skip bad records and list them"),
             }
@@ -151,14 +152,14 @@ def _export_form(desk: Desk, triggers: list[Any]) -> None:
         form: dict[str, Any] = {
             "format": gr.Dropdown(choices, value="jsonl", label="Format", scale=2)
         }
-        with gr.Column(scale=3):
+        with gr.Column(scale=3, min_width=240):
             form |= {
                 "by_document": gr.Checkbox(label="Whole documents, with their original text"),
                 "everything": gr.Checkbox(label="Add unfinished sentences, each with its status"),
                 "with_model": gr.Checkbox(label="Let the model label the unfinished rest"),
             }
-        data_button = gr.Button("Export data", variant="primary")
-        model_button = gr.Button("Export model")
+        data_button = gr.Button("Export data", variant="primary", min_width=120)
+        model_button = gr.Button("Export model", min_width=120)
     with gr.Accordion("Filter and split", open=False):
         with gr.Row(elem_classes="controls"):
             form |= {

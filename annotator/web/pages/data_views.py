@@ -13,7 +13,7 @@ from db.schema import Import
 COLOURS = 8
 LONGEST_SAMPLE = 400
 MODES = {
-    "labels": "Finished answers",
+    "labels": "Text, with any labels",
     "text": "Text only",
     "suggestions": "Suggestions",
     "control": "Control sentences",

@@ -130,7 +130,8 @@ function model({ version, f1, interval, activity, error, retrain }, finished) {
   if (!version) return t("No model yet: it learns from your first answers");
   const score = (value) => Math.round(100 * value);
   const words = [t("Model {version}", { version })];
-  if (interval) {
+  // An F1 that could be anything is not worth a glance.
+  if (interval && interval[1] - interval[0] < 0.9) {
     const [low, high] = interval.map(score);
     words.push(t("F1 {f1} ({low} to {high})", { f1: score(f1), low, high }));
   }

@@ -100,11 +100,10 @@ def _score(session: Session) -> tuple[str, str, str]:
     if not scores:
         return title, t("None yet"), t("It comes once a control sentence is finished")
     ends, count = interval(*scores["interval"]), scores["sentences"]
-    return (
-        title,
-        points(scores["f1"]),
-        t("95% interval {ends}, on {count:,} sentences", ends=ends, count=count),
-    )
+    note = t("95% interval {ends}, on {count:,} sentences", ends=ends, count=count)
+    if count == 1:
+        note = t("On one sentence, which says little")
+    return title, points(scores["f1"]), note
 
 
 def _labels(session: Session) -> tuple[str, str, str]:
