@@ -21,7 +21,7 @@ _CANDIDATES = (
     *(f"cp{number}" for number in range(1250, 1259)),
 )
 # An invalid byte is refused as a NUL is, which tells its line.
-codecs.register_error("spanloop.nul", lambda error: ("\0", error.end))  # type: ignore[attr-defined]
+codecs.register_error("spanloop.nul", lambda error: ("\0", error.end))
 
 
 def detect_encoding(content: IO[bytes]) -> str:
