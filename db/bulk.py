@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
-from sqlalchemy import ColumnElement, delete, exists, func, select
+from sqlalchemy import ColumnElement, Float, bindparam, delete, exists, func, select
 from sqlalchemy.orm import Session
 
 from db import counts
@@ -31,6 +31,13 @@ AT_ONCE = 8  # pieces, when nobody is annotating
 LATELY_SECONDS = 60
 CACHE_KB = 80_000
 
+_NOW = bindparam("now", type_=Float)
+_LAST = select(Answer.created_at).where(Answer.import_id.is_(None)).order_by(Answer.id.desc())
+_AT_WORK = select(
+    exists().where(Lease.expires_at > _NOW)
+    | (_LAST.limit(1).scalar_subquery() > _NOW - LATELY_SECONDS)
+)
+
 
 def dump(value: object) -> str:
     return to_json(value).decode()  # several times as fast as the json module on lists of numbers
@@ -42,15 +49,13 @@ def among(column: Any, values: Iterable[int]) -> ColumnElement[bool]:
 
 
 def next_id(session: Session, table: type[Base]) -> int:
-    return (session.scalar(select(func.max(table.id))) or 0) + 1
+    query = f"SELECT coalesce(max(id), 0) + 1 FROM {table.__tablename__}"
+    return session.connection().exec_driver_sql(query).scalar_one()
 
 
 def people_at_work(db: Database) -> bool:
-    now = time.time()
-    last = select(Answer.created_at).where(Answer.import_id.is_(None)).order_by(Answer.id.desc())
-    lately = last.limit(1).scalar_subquery() > now - LATELY_SECONDS
     with db.read() as session:
-        return bool(session.scalar(select(exists().where(Lease.expires_at > now) | lately)))
+        return bool(session.scalar(_AT_WORK, {"now": time.time()}))
 
 
 def pieces_of(items: Sequence[T]) -> list[Sequence[T]]:
