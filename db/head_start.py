@@ -24,10 +24,6 @@ def predicted(sentence_id: Any) -> ScalarSelect:
     return query.order_by(Prediction.id.desc()).limit(1).scalar_subquery()
 
 
-def has_terms(session: Session) -> bool:
-    return session.scalar(select(Term.id).limit(1)) is not None
-
-
 def terms_with(session: Session, prefixes: Sequence[str]) -> list[Row]:
     query = select(Term.prefix, Term.text, Term.label_id)
     parts = (prefixes[first : first + 2000] for first in range(0, len(prefixes), 2000))

@@ -1,6 +1,7 @@
 """Changes of labels where they meet disputes, scores, term lists and queues."""
 
 import pytest
+from sqlalchemy import select
 
 from annotator.text.values import Sentence, Span
 from annotator.work import (
@@ -13,7 +14,7 @@ from annotator.work import (
     revisits,
     terms,
 )
-from db import head_start
+from db.schema.learning import Term
 from tests.conftest import add
 from tests.teams import ANA, BO, LEAD, decide, exported, hire, say, take, taught, triples
 
@@ -115,7 +116,7 @@ def test_a_term_list_follows_its_label(team, change):
     assert terms.terms_of(team, "LOC", 9) == ["Oslo"]
     terms.set_terms(team, "LOC", [])
     with team.db.read() as session:
-        assert not head_start.has_terms(session)
+        assert session.scalar(select(Term)) is None
 
 
 def test_no_change_to_one_label_recolours_another(team):
