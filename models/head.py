@@ -34,6 +34,11 @@ class Prediction:
     log_probability: float  # of `tags`
     alternatives: Sequence[Alternative] = ()
 
+    @property
+    def token_entropy(self) -> float:
+        """The mean over the tokens."""
+        return float(-(self.marginals * np.log(self.marginals.clip(1e-12))).sum() / len(self.tags))
+
 
 class Head(nn.Module):
     mean: Tensor

@@ -1,6 +1,6 @@
-"""Which sentences to ask about next. A strategy supplies a score, and shares the rest."""
+"""From sentences that a strategy has scored to the ones that are asked about next."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,9 @@ from torch import Tensor
 from models import scheme
 from models.encoders.base import Words
 from models.head import Head, Prediction
+from models.strategies import OVERHEAD, is_junk
 
-# Any sentence costs about this many tokens of attention before it is read.
-OVERHEAD = 5
 SHORTLIST = 150
-JUNK_WORTH = 0.3
 # A label is rare until it has this many entities, or a fifth of an even share of them.
 ENOUGH_ENTITIES = 10
 
@@ -24,52 +22,6 @@ class Reading(NamedTuple):
     words: Words
     features: Tensor
     prediction: Prediction
-
-
-class Strategy(NamedTuple):
-    score: Callable[[Reading], float]
-    varied: bool = False  # avoids sentences that are alike, and seeks out rare labels
-
-
-def worth(reading: Reading) -> float:
-    """Doubt for each unit of reading. Doubt alone would pick the longest sentences."""
-    prediction = reading.prediction
-    score = -prediction.log_probability / (len(reading.words) + OVERHEAD)
-    return score * JUNK_WORTH if is_junk(reading.words) else score
-
-
-def least_confidence(reading: Reading) -> float:
-    return -reading.prediction.log_probability
-
-
-def mnlp(reading: Reading) -> float:
-    return -reading.prediction.log_probability / len(reading.words)
-
-
-def token_entropy(reading: Reading) -> float:
-    marginals = reading.prediction.marginals
-    return float(-(marginals * np.log(marginals.clip(1e-12))).sum() / len(marginals))
-
-
-def indifferent(_reading: Reading) -> float:
-    """Ties keep their order, which is the shuffled pool's."""
-    return 0.0
-
-
-STRATEGIES = {
-    "default": Strategy(worth, varied=True),
-    "random": Strategy(indifferent),
-    "least-confidence": Strategy(least_confidence),
-    "mnlp": Strategy(mnlp),
-    "entropy": Strategy(token_entropy),
-}
-
-
-def is_junk(words: Words) -> bool:
-    """A lone token, or only digits, signs and addresses. A table's row with a name in it is not."""
-    return len(words) < 2 or not any(
-        w[0].isalpha() and "/" not in w and "@" not in w for w in words
-    )
 
 
 @torch.no_grad()

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from models import selection
 from models.encoders.base import Words
 from models.learner import Learner
-from models.selection import Reading, Strategy
+from models.selection import Reading
+from models.strategies import Strategy
 
 WINDOW_TOKENS = 24_000
 # The share of picks that seek rare labels at first, and the entities after which it has halved.
@@ -52,7 +53,7 @@ class Window:
             for id, prediction in zip(ready, predictions, strict=True)
         }
         held = {id: readings.pop(id) for id in taken if id in readings}
-        scores = {id: strategy.score(reading) for id, reading in readings.items()}
+        scores = {id: strategy.score(r.words, r.prediction) for id, r in readings.items()}
         ids = list(readings)
         picks = selection.select(
             learner.head,

@@ -19,7 +19,7 @@ from annotator.cli.common import (
     score_line,
 )
 from annotator.errors import UserError
-from annotator.work.strategies import STRATEGIES
+from models.strategies import STRATEGIES
 
 if TYPE_CHECKING:
     from annotator.learning.tagging import TextTagger

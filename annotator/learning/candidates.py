@@ -18,7 +18,7 @@ from models import scheme
 from models.encoders.base import Words
 from models.head import Entity, Prediction
 from models.learner import Learner
-from models.selection import STRATEGIES
+from models.strategies import STRATEGIES
 from models.window import Window
 
 RANKED = 40

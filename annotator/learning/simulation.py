@@ -26,7 +26,7 @@ from models.cache import FeatureCache
 from models.encoders.base import Encoder
 from models.head import Prediction
 from models.learner import Learner, finish, mixed, retrain
-from models.selection import STRATEGIES
+from models.strategies import STRATEGIES
 from models.tagger import encode
 from models.targets import Example
 from models.window import Window

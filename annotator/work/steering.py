@@ -4,9 +4,9 @@ from sqlalchemy import update
 
 from annotator.errors import UserError
 from annotator.project import Project
-from annotator.work.strategies import STRATEGIES
 from db import corpus
 from db.schema import ModelVersion
+from models.strategies import STRATEGIES
 
 
 def choose_queue(project: Project, strategy: str, control_every: int) -> None:

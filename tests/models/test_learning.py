@@ -10,12 +10,13 @@ from hypothesis import strategies as st
 
 from annotator import demo
 from annotator.learning.examples import example_of
-from models import batching, devices, learner, scheme, selection, training
+from models import batching, devices, learner, scheme, training
 from models.cache import FeatureCache
 from models.encoders import load_encoder
 from models.encoders.bilstm import BiLSTMEncoder
 from models.head import Head
 from models.quickfit import quick_fit
+from models.strategies import STRATEGIES
 from models.swapping import Swapper
 from models.targets import Example, Targets
 from models.window import Window
@@ -172,4 +173,4 @@ def test_the_gpu_fits_quickly_and_selects(encoder, examples):
     assert accuracy(predictions, examples) > 0.95
     window = Window()
     window.words = {id: example.words for id, example in enumerate(examples)}
-    assert len(window.rank(model, selection.STRATEGIES["default"], 5, {}).readings) == 5
+    assert len(window.rank(model, STRATEGIES["default"], 5, {}).readings) == 5

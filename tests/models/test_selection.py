@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 import torch
 
-from annotator.work import strategies
 from models import calibration, outlook, scheme, selection, window
 from models.encoders import load_encoder
 from models.head import Head, Prediction
 from models.learner import Learner
-from models.selection import STRATEGIES, Reading
+from models.selection import Reading
+from models.strategies import STRATEGIES
 from models.targets import Example
 
 
@@ -17,19 +17,19 @@ def reading(p, direction=0, words=("two", "words")):
     return Reading(words, torch.eye(3)[[direction] * len(words)], prediction)
 
 
-def test_every_strategy_on_offer_has_a_score():
-    assert list(strategies.STRATEGIES) == list(STRATEGIES)
+def score(name, reading):
+    return STRATEGIES[name].score(reading.words, reading.prediction)
 
 
 @pytest.mark.parametrize("name", STRATEGIES)
 def test_all_strategies_but_random_prefer_doubt(name):
-    unsure, sure = (STRATEGIES[name].score(reading(p)) for p in (0.5, 0.99))
+    unsure, sure = (score(name, reading(p)) for p in (0.5, 0.99))
     assert unsure == sure if name == "random" else unsure > sure
 
 
 def test_a_varied_selection_avoids_twins():
     readings = [reading(0.5), reading(0.51), reading(0.7, 1), reading(0.99, 2)]
-    scores = [selection.worth(each) for each in readings]
+    scores = [score("default", each) for each in readings]
     assert selection.select(Head(3, 1), readings, scores, 3) == [0, 2, 3]
     assert selection.select(Head(3, 1), readings, scores, 3, varied=False) == [0, 1, 2]
     assert selection.select(Head(3, 1), readings[1:], scores[1:], 1, taken=readings[:1]) == [1]

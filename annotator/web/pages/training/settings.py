@@ -7,8 +7,8 @@ from annotator.web import widgets
 from annotator.web.desk import Desk
 from annotator.web.widgets import notice, on_click
 from annotator.work import encoders, steering
-from annotator.work.strategies import STRATEGIES
 from db import corpus
+from models.strategies import STRATEGIES
 
 ENCODERS = [*encoders.DEFAULTS.values(), encoders.MULTILINGUAL, encoders.BILSTM]
 CONTROL_SHARES = [
@@ -38,7 +38,7 @@ def build(desk: Desk, tab: gr.Tab) -> None:
 
     gr.Markdown("### Which sentences come next")
     with gr.Row(elem_classes="controls"):
-        titles = [(title, name) for name, title in STRATEGIES.items()]
+        titles = [(strategy.title, name) for name, strategy in STRATEGIES.items()]
         strategy = gr.Dropdown(titles, label="Strategy", scale=3)
         share = gr.Dropdown(CONTROL_SHARES, label="Share of control sentences", scale=2)
         steer_button = gr.Button("Use these")
