@@ -1,0 +1,99 @@
+import argparse
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+from playwright.sync_api import sync_playwright
+
+from annotator.project import Project
+from annotator.work import accounts
+from benchmarks import pools, sweep
+from benchmarks.driving import SENTENCE, App, launch_chromium
+from benchmarks.sweep import Times, commands, pages, routes
+
+PASSWORD = "correct horse"
+LARGEST_UPLOAD = 100_000
+
+
+@contextmanager
+def memory_of(pid: int) -> Iterator[list[int]]:
+    """The process's resident bytes, read fifty times a second."""
+    process, readings, over = psutil.Process(pid), [], threading.Event()
+
+    def watch() -> None:
+        with suppress(psutil.NoSuchProcess):
+            while not over.wait(0.02):
+                readings.append(process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield readings
+    finally:
+        over.set()
+
+
+def time_app(times: Times, folder: Path, pool: pools.Pool, size: int) -> None:
+    with Project(folder) as project:
+        accounts.set_password(project, pools.LEAD, PASSWORD)
+        token = accounts.new_token(project, pools.LEAD)
+    numbers = range(2 * size, 2 * size + min(size, LARGEST_UPLOAD))
+    upload = pool.write(folder.with_name("upload.jsonl"), numbers)
+    with sync_playwright() as playwright:
+        page = launch_chromium(playwright).new_page(
+            viewport={"width": 1280, "height": 900},
+            extra_http_headers={"Authorization": f"Bearer {token}"},
+        )
+        page.set_default_timeout(300_000)
+        app = App(folder)
+        with times.of("serve: until the first sentence is on the page"):
+            with times.of("serve"):
+                app.start()
+            page.goto(app.url)
+            page.locator(SENTENCE).wait_for()
+        try:
+            with memory_of(app.process.pid) as readings:
+                pages.time_all(times, page, upload)
+                page.close()
+                routes.time_all(times, app.url, pool, PASSWORD)
+        finally:
+            app.stop()
+    print(f"Pool of {size:,}: the web process peaked at {max(readings) / 1e6:.0f} MB", flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=sweep.__doc__)
+    parser.add_argument("labelled", type=Path)
+    parser.add_argument("kept", type=Path)
+    parser.add_argument("--pools", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
+    parts = ["model", "commands", "app"]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    options = parser.parse_args()
+    pool, columns = pools.Pool.of(options.labelled), {size: Times() for size in options.pools}
+    first = columns[options.pools[0]]
+    with tempfile.TemporaryDirectory() as name:
+        os.environ["SPANLOOP_HOME"], scratch = name, Path(name)
+        if "model" in options.only:
+            commands.time_model(first, scratch / "model", pool)
+        for size, times in columns.items():
+            folder = pools.copy_of(options.kept, scratch / "pool" / "project", pool, size)
+            if "app" in options.only:
+                time_app(times, folder, pool, size)
+            if "commands" in options.only:
+                commands.time_all(times, folder, pool, size)
+            shutil.rmtree(folder.parent)
+    print("| In ms |", " | ".join(f"{size:,}" for size in columns), "|")
+    print("|---" * (1 + len(columns)) + "|")
+    for row in sorted(first, key=lambda row: -max(t.get(row, 0) for t in columns.values())):
+        cells = (f"{1000 * t[row]:,.0f}" if row in t else "" for t in columns.values())
+        print(f"| {row} |", " | ".join(cells), "|")
+    if set(options.only) == set(parts):
+        first.require(commands.every_command())
+
+
+if __name__ == "__main__":
+    main()
