@@ -2,8 +2,8 @@
 
 python -m benchmarks.installing [wheel] [git] [--model bilstm]
 
-The environment is new and outside the checkout. Only torch is pinned, so the rest is the newest that
-pyproject.toml allows. The loop runs in a folder with a models.py and a db.py that must not be used.
+The environment is new and outside the checkout. Only torch is pinned, so the rest is the newest
+that pyproject.toml allows. The loop runs in a folder whose models.py and db.py must not be used.
 """
 
 import argparse
@@ -36,7 +36,7 @@ def run(*command: object) -> str:
 
 
 def install(source: str, environment: Path) -> None:
-    pip = [environment / SCRIPTS / "python", "-m", "pip", "--disable-pip-version-check"]
+    pip = [environment / SCRIPTS / "python", "-I", "-m", "pip", "--disable-pip-version-check"]
     wanted: str | Path = f"git+{ROOT.as_uri()}"
     if source == "wheel":
         clone = environment.with_name("clone")
@@ -54,7 +54,7 @@ def install(source: str, environment: Path) -> None:
 
 
 def write_inputs() -> None:
-    for name in ("models", "db", "annotator"):
+    for name in (*PACKAGES, "random"):
         Path(f"{name}.py").write_text(f"raise SystemExit('the wrong {name}.py')", "utf-8")
     gold = [demo.gold(line) for line in (files(demo) / "zh.txt").read_text("utf-8").splitlines()]
     records = ({"text": s.text, "spans": [span._asdict() for span in s.spans]} for s in gold[:20])

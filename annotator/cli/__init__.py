@@ -29,6 +29,8 @@ def commands(context: click.Context) -> None:
 def main() -> None:
     # Nothing leaves the machine but a model's download.
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+    # Or a process that we start would take a random.py in the working directory for Python's.
+    os.environ["PYTHONSAFEPATH"] = "1"
     # Redirected on Windows, the output's code page may have no Chinese.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
