@@ -9,6 +9,7 @@ Each run is kept in the folder STORE and is not made again. The report covers al
 import argparse
 import json
 from collections import defaultdict
+from itertools import pairwise
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -82,6 +83,17 @@ def report(runs: Runs) -> None:
                 f"{np.mean([p['corrections'] for p in last]):,.0f} corrections; calibration error "
                 f"mean {np.mean(errors or [np.nan]):.3f}, worst {max(errors or [np.nan]):.3f}"
             )
+            kept = [
+                after["f1"] - point["f1"]
+                for curve in seeds
+                for point, after in pairwise(curve)
+                if point["retrained"] and not after["retrained"]
+            ]
+            if kept:
+                print(
+                    f"  from a retrain to the next point of quick fits, {len(kept)} times: "
+                    f"mean {100 * np.mean(kept):+.1f}, worst {100 * min(kept):+.1f}"
+                )
         if {"default", "random"} <= strategies.keys():
             budget, needed = tokens_to_match(strategies["default"], strategies["random"])
             savings.append(budget / needed)

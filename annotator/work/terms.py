@@ -12,6 +12,7 @@ from annotator.project import Project
 from annotator.text.spans import outermost
 from annotator.text.values import Token
 from db import corpus, head_start
+from db.bulk import among, in_short_writes, pieces_of
 from db.labels import Names
 from db.schema.learning import Term
 
@@ -34,13 +35,20 @@ def set_terms(project: Project, label: str, lines: Iterable[str]) -> int:
             raise UserError(f"A list can have {MOST_TERMS:,} terms at most.")
     with project.db.read() as session:
         label_id = _label_id(session, label)
+        old = session.scalars(select(Term.id).where(Term.label_id == label_id)).all()
     if label_id is None:
         raise UserError(f"This project has no label {label!r}.")
-    rows = [{"label_id": label_id, "text": term, "prefix": _prefix(term)} for term in terms]
-    with project.db.write() as session:
-        session.execute(delete(Term).where(Term.label_id == label_id))
-        if rows:
-            session.connection().execute(insert(Term), rows)
+
+    def add(session: Session, texts: list[str]) -> None:
+        rows = [{"label_id": label_id, "text": text, "prefix": _prefix(text)} for text in texts]
+        session.connection().execute(insert(Term), rows)
+
+    def remove(session: Session, ids: list[int]) -> None:
+        session.connection().execute(delete(Term).where(among(Term.id, ids)))
+
+    # In this order, a crash between two writes loses no term.
+    in_short_writes(project.db, pieces_of(list(terms)), add)
+    in_short_writes(project.db, pieces_of(old), remove)
     return len(terms)
 
 
