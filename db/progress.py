@@ -8,7 +8,7 @@ from sqlalchemy import Integer, Row, bindparam, case, func, select, text
 from sqlalchemy.orm import Session
 
 from db.answers import given
-from db.corpus import VISIBLE, is_live
+from db.corpus import FINISHED, is_live
 from db.labels import Names
 from db.schema import Answer, Sentence
 from db.schema.answers import SENT_FINISHED
@@ -17,8 +17,8 @@ from db.schema.teamwork import Revisit
 # A sentence that stayed on screen for longer was left there.
 LONGEST_MS = 300_000
 DAY = 24 * 3600
-# Hidden from the index, which would visit the sentences in shuffled order, six times more slowly.
-_IN_FORCE = (Sentence.status + "" == "finished") & VISIBLE & (Answer.id == Sentence.answer_id + 0)
+# As a set of ids, they are read in the order in which they are stored: six times as fast.
+_IN_FORCE = Answer.id.in_(select(Sentence.answer_id).where(FINISHED))
 _UNDONE = select(Answer.undoes).where(Answer.undoes.is_not(None)).correlate(None)
 # The finished answers that people sent and that stand. Their index holds all that this asks.
 _FINISHES = text(SENT_FINISHED), Answer.id.not_in(_UNDONE), is_live(Answer.sentence_id)
@@ -49,19 +49,18 @@ def latest_times(session: Session, user_id: int, count: int) -> Sequence[int]:
     return session.scalars(_OWN_TIMES, {"user": user_id, "count": count}).all()
 
 
-def entities(session: Session, names: Names) -> Counter[int]:
-    """In distinct finished sentences, by label. Retired labels are counted too."""
-    stored = session.scalar(select(func.group_concat(Answer.spans)).where(_IN_FORCE)) or ""
-    counts: Counter[int] = Counter()
-    # The label closes each stored span. Reading that as text is twice as quick as reading JSON.
-    for id, count in Counter(re.findall(r", ?(\d+)\]", stored)).items():
-        counts[names.merged(int(id))] += count
-    return counts
-
-
-def finished_by_label_set(session: Session) -> dict[int, int]:
-    query = select(Answer.label_set_version, func.count()).where(_IN_FORCE)
-    return dict(session.execute(query.group_by(Answer.label_set_version)).all())
+def finished(session: Session, names: Names) -> tuple[Counter[int], Counter[int]]:
+    """Distinct finished sentences by label set, and their entities by label, retired ones too."""
+    label_sets: Counter[int] = Counter()
+    entities: Counter[int] = Counter()
+    query = select(Answer.label_set_version, func.count(), func.group_concat(Answer.spans))
+    query = query.where(_IN_FORCE).group_by(Answer.label_set_version)
+    for version, sentences, stored in session.execute(query):
+        label_sets[version] = sentences
+        # The label closes each stored span. Reading that as text is twice as quick as reading JSON.
+        for id, count in Counter(re.findall(r", ?(\d+)\]", stored)).items():
+            entities[names.merged(int(id))] += count
+    return label_sets, entities
 
 
 def revisits(session: Session) -> dict[int, int]:

@@ -22,7 +22,8 @@ def dashboard(project: Project) -> dict[str, Any]:
     with project.db.read() as session:
         names, counts = corpus.label_names(session), corpus.sentence_counts(session)
         users = {user.id: user for user in session.scalars(select(User))}
-        entities, report = progress.entities(session, names), agreement.measure(session)
+        _, entities = progress.finished(session, names)
+        report = agreement.measure(session)
         rows = progress.work_by_day(session, time.localtime().tm_gmtoff)
         waiting = review.counts(session)
 

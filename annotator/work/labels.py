@@ -11,8 +11,9 @@ from sqlalchemy.orm import Session
 
 from annotator.errors import UserError
 from annotator.project import Project, check_labels
+from annotator.work import tallies
 from annotator.work.imports import exclusively
-from db import answers, corpus, progress, repeats
+from db import answers, bulk, corpus, progress, repeats
 from db.labels import every_label, in_use
 from db.schema import Answer, Label, Sentence
 from db.schema.learning import Term
@@ -20,7 +21,6 @@ from db.schema.teamwork import Comparison, Revisit
 
 LONGEST_DESCRIPTION = 2000
 LONGEST_GUIDELINES = 100_000
-BATCH = 500
 # Okabe and Ito's colours come first: they stay apart with colour blindness.
 PALETTE = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"),
@@ -37,8 +37,8 @@ def colours(session: Session) -> dict[int, str]:
 def listing(project: Project) -> list[dict[str, Any]]:
     with project.db.read() as session:
         names, rows = corpus.label_names(session), every_label(session)
-        entities = progress.entities(session, names)
-        earlier, waiting = progress.finished_by_label_set(session), progress.revisits(session)
+        earlier, entities = progress.finished(session, names)
+        waiting = progress.revisits(session)
         colour = colours(session)
         return [
             {
@@ -201,12 +201,15 @@ def _absorb(session: Session, gone: Label, kept: Label) -> None:
 
 def _compare_again(project: Project) -> None:
     """Answers that differed may now agree, and the other way round."""
+
+    def compare(session: Session, ids: list[int]) -> None:
+        answers.refresh(session, ids)
+        if answers.any_from_files(session, ids):
+            repeats.refresh_places(session, ids)
+
     disputed = select(Sentence.id).where(corpus.ANY_KIND, Sentence.status == "disputed")
     with project.db.read() as session:
         ids = session.scalars(disputed.union(select(Comparison.sentence_id))).all()
-    for first in range(0, len(ids), BATCH):
-        with project.db.write() as session:
-            answers.refresh(session, ids[first : first + BATCH])
-            repeats.refresh_places(session, ids[first : first + BATCH])
+    bulk.in_short_writes(project.db, tallies.pieces_of(ids), compare)
     with project.db.write() as session:
         corpus.mark_changed(session)

@@ -80,7 +80,9 @@ def dismiss(project: Project, phrase: str, key: str) -> None:
 
 def _finished(session: Session, holding: str = "") -> Sequence[Row]:
     columns = Sentence.id, Sentence.text, Answer.spans, Answer.unsure, Answer.label_set_version
-    query = select(*columns).join(Answer, Answer.id == Sentence.answer_id).where(corpus.CHECKED)
+    # As a set of ids, they are read in the order in which they are stored.
+    checked = Sentence.id.in_(select(Sentence.id).where(corpus.CHECKED).correlate(None))
+    query = select(*columns).join(Answer, Answer.id == Sentence.answer_id + 0).where(checked)
     if holding:
         query = query.where(Sentence.text.contains(holding, autoescape=True))
     vouched = review.dismissed(session, "reading ")

@@ -2,14 +2,14 @@
 
 from sqlalchemy import delete, select
 from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.orm import Session
 
 from annotator.project import Project
 from annotator.work.labels import in_use_with
-from db import corpus
+from db import bulk, corpus
 from db.schema import Answer, Sentence
 from db.schema.teamwork import Revisit
 
-BATCH = 2000
 # Until the model has judged a sentence, it ranks below the likely ones and above the rest.
 UNJUDGED = 0.02
 
@@ -25,11 +25,12 @@ def send_again(project: Project, label_id: int) -> int:
         ).all()
     state = {"label_id": label_id, "pending": True, "likelihood": UNJUDGED, "examples": -1}
     adding = insert(Revisit).on_conflict_do_update([Revisit.sentence_id], set_=state)
-    for first in range(0, len(ids), BATCH):
-        with project.db.write() as session:
-            rows = [state | {"sentence_id": id} for id in ids[first : first + BATCH]]
-            session.connection().execute(adding, rows)
-            corpus.mark_changed(session)
+
+    def add(session: Session, ids: list[int]) -> None:
+        session.connection().execute(adding, [state | {"sentence_id": id} for id in ids])
+        corpus.mark_changed(session)
+
+    bulk.in_short_writes(project.db, bulk.pieces_of(sorted(ids)), add)
     return len(ids)
 
 

@@ -12,13 +12,13 @@ from annotator.project import Project
 from annotator.text import values
 from annotator.text.spans import outermost
 from annotator.text.tokens import covered, split_at, tokens_of
-from db import corpus
+from db import bulk, corpus
 from db.labels import Names
 from db.schema import Answer, Sentence
 from db.schema.teamwork import Comparison
 
 OUTSIDE = 0
-BATCH = 300
+PIECE = 50  # sentences whose answers can be compared in about 10 ms
 # ("token", user, label, user, label, …), ("entity", user, user, label, how many of the two
 # marked it), or ("sentence", user, user, …)
 Pattern = tuple
@@ -51,9 +51,11 @@ def catch_up(project: Project) -> None:
         ids = session.scalars(
             select(Comparison.sentence_id).where(Comparison.tally.is_(None))
         ).all()
-    for first in range(0, len(ids), BATCH):
-        with project.db.write() as session:
-            count(session, ids[first : first + BATCH])
+    bulk.in_short_writes(project.db, pieces_of(ids), count)
+
+
+def pieces_of(sentence_ids: Sequence[int]) -> list[Sequence[int]]:
+    return [sentence_ids[first : first + PIECE] for first in range(0, len(sentence_ids), PIECE)]
 
 
 def totals(session: Session) -> Counter[Pattern]:
