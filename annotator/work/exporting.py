@@ -18,7 +18,7 @@ from annotator.errors import UserError
 from annotator.project import DATABASE_FILE, Project
 from annotator.text.values import Document, Guess, Sentence, Span
 from annotator.work import imports, splitting
-from annotator.work.interpreter import bulk_work
+from annotator.work.interpreter import fewer_collections
 from db import corpus, exports
 from db.labels import Names
 from db.loading import clash
@@ -70,7 +70,7 @@ def export(
         raise UserError(f"{path} is the project's own database. Choose another name.")
     tagger = open_tagger() if open_tagger and choice.with_model else None
     imports.wait_until_whole(project)
-    with bulk_work(), project.db.read() as session:
+    with fewer_collections(), project.db.read() as session:
         selection = _Selection(session, choice)
 
         def finished_off(documents: Iterable[Document]) -> Iterable[Document]:

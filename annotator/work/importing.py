@@ -13,7 +13,7 @@ from annotator.text.language import guess_language
 from annotator.text.values import Document, Guess, Sentence
 from annotator.work import control
 from annotator.work.imports import exclusively
-from annotator.work.interpreter import bulk_work
+from annotator.work.interpreter import fewer_collections
 from annotator.work.matching import Twins, fitted
 from annotator.work.sources import Mode, Source, Summary, file_source, file_sources, text_source
 from db import corpus, schema
@@ -27,7 +27,7 @@ MOST_AUTHORS = 1000
 
 
 def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]:
-    with exclusively(project), bulk_work():
+    with exclusively(project), fewer_collections():
         run = _Run(project, writes=True)
         summaries = [run.add(source) for source in sources]
         run.finish()
@@ -37,7 +37,7 @@ def import_sources(project: Project, sources: Sequence[Source]) -> list[Summary]
 def preview(project: Project, sources: Sequence[Source]) -> list[Summary]:
     """What importing would report, or its refusal. Nothing is written."""
     run = _Run(project, writes=False)
-    with bulk_work():
+    with fewer_collections():
         return [run.add(source) for source in sources]
 
 
