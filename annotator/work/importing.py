@@ -15,12 +15,9 @@ from annotator.work import control
 from annotator.work.imports import exclusively
 from annotator.work.interpreter import fewer_collections
 from annotator.work.matching import Twins, fitted
-from annotator.work.sources import Mode, Source, Summary, file_source, file_sources, text_source
+from annotator.work.sources import Mode, Source, Summary
 from db import corpus, schema
 from db.loading import Loader, NewDocument, NewSentence, count_finished_by_people
-
-__all__ = ["Mode", "Source", "Summary", "exclusively", "file_source", "file_sources"]
-__all__ += ["import_sources", "preview", "text_source"]
 
 BATCH_SENTENCES = 2000
 MOST_AUTHORS = 1000

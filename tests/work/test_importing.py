@@ -12,7 +12,8 @@ from annotator.text.values import Sentence, Span
 from annotator.work import importing, imports, projects, queue, retrains
 from annotator.work.control import MOST_CONTROL
 from annotator.work.exporting import export
-from annotator.work.importing import file_source, import_sources, preview, text_source
+from annotator.work.importing import import_sources, preview
+from annotator.work.sources import file_source, text_source
 from annotator.work.status import status
 from db import bulk, corpus, loading, repeats, schema
 from tests.conftest import add, answer, records

@@ -7,9 +7,10 @@ import pytest
 from annotator.errors import UserError
 from annotator.work import imports, queue
 from annotator.work.exporting import export
-from annotator.work.importing import import_sources, text_source
+from annotator.work.importing import import_sources
 from annotator.work.presenting import open_sentence
 from annotator.work.reshaping import join, split
+from annotator.work.sources import text_source
 from annotator.work.status import status
 from db.schema import LOCAL_USER, Sentence, User
 from tests.conftest import answer
