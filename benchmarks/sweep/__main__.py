@@ -2,39 +2,19 @@ import argparse
 import os
 import shutil
 import tempfile
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import psutil
 from playwright.sync_api import sync_playwright
 
 from annotator.project import Project
 from annotator.work import accounts
 from benchmarks import pools, sweep
 from benchmarks.driving import SENTENCE, App, launch_chromium
+from benchmarks.memory import memory_of
 from benchmarks.sweep import Times, commands, pages, routes
 
 PASSWORD = "correct horse"
 LARGEST_UPLOAD = 100_000
-
-
-@contextmanager
-def memory_of(pid: int) -> Iterator[list[int]]:
-    """The process's resident bytes, read fifty times a second."""
-    process, readings, over = psutil.Process(pid), [], threading.Event()
-
-    def watch() -> None:
-        with suppress(psutil.NoSuchProcess):
-            while not over.wait(0.02):
-                readings.append(process.memory_info().rss)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield readings
-    finally:
-        over.set()
 
 
 def time_app(times: Times, folder: Path, pool: pools.Pool, size: int) -> None:
