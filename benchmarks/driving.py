@@ -111,6 +111,7 @@ class App:
         raise ConnectionError("the app went away")
 
     def worker(self) -> psutil.Process | None:
+        """The page's large imports and exports have such processes too, but only for a while."""
         for child in psutil.Process(self.process.pid).children(recursive=True):
             with suppress(psutil.Error):
                 if "spawn_main" in str(child.cmdline()):

@@ -75,9 +75,8 @@ def annotate(app: App) -> None:
         with urllib.request.urlopen(app.url + path) as reply:
             return reply.read()
 
-    first = wait_for(
-        lambda: app.call(f"{route}/next", {})["sentences"][0]["marginals"] and answer(), 600, 2
-    )
+    wait_for(lambda: app.call(f"{route}/next", {})["sentences"][0]["marginals"], 600, pause=2)
+    first = answer() or 0
     wait_for(lambda: (answer() or 0) > first, pause=5)
     require(b"gradio" in fetch("/") and fetch("/spanloop/editor.js"), "the page is not served")
     for options in ({"format": "xlsx"}, {"with_model": True}):

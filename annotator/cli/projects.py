@@ -35,7 +35,7 @@ def new(folder: Path, labels: str, language: str | None, model: str | None) -> N
     from annotator.work.encoders import encoder_name, language_code
 
     with Project.create(
-        folder,
+        home.expanded(folder),
         labels=parse_labels(labels),
         language=language_code(language) if language else None,
         encoder=encoder_name(model) if model else None,

@@ -95,13 +95,15 @@ def _work(folder: Path) -> None:
     # By name, so that the import rules can tell that the server itself loads no torch.
     with heavy.importing():
         worker = importlib.import_module("annotator.learning.worker")
+    said = None
     while True:
         try:
             with Project(folder) as project, project.lock("worker"):
                 worker.Worker(project).run()
         except StorageError as error:
             # Counted as a crash, a full disk would stop learning and could not even record why.
-            log.warning("Learning is waiting: %s", error)
+            if said != str(error):
+                log.warning("Learning is waiting: %s", said := str(error))
         time.sleep(STORAGE_RETRY_SECONDS)
 
 

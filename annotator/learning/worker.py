@@ -1,10 +1,9 @@
 """The worker's loop: quick fits first, and a retrain's steps in the time between."""
 
 import logging
-import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import torch
@@ -16,6 +15,7 @@ from annotator.learning.failures import explain
 from annotator.learning.live import LiveModel
 from annotator.learning.retraining import Cancelled, Retraining
 from annotator.project import Project
+from annotator.repeating import every
 from annotator.work import retrains
 from annotator.work.encoders import Origin, chosen_origin
 from db import corpus, queue, training
@@ -49,7 +49,7 @@ class Worker:
         device = devices.describe(devices.best_device())
         self._interrupt()
         self._report(device=device, advice=devices.unused_gpu_advice(), activity=None, error=None)
-        with self._heartbeat():
+        with every(HEARTBEAT_SECONDS, self._beat):
             while not until():
                 if not self.step():
                     time.sleep(POLL_SECONDS)
@@ -198,19 +198,6 @@ class Worker:
         with self.project.db.write() as session:
             training.report(session, heartbeat=time.time(), **fields)
 
-    @contextmanager
-    def _heartbeat(self) -> Iterator[None]:
-        stop = threading.Event()
-
-        def beat() -> None:
-            while not stop.wait(HEARTBEAT_SECONDS):
-                with suppress(StorageError):  # the next write that matters will say so
-                    self._report()
-
-        thread = threading.Thread(target=beat, daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            stop.set()
-            thread.join()
+    def _beat(self) -> None:
+        with suppress(StorageError):  # the next write that matters will say so
+            self._report()

@@ -3,16 +3,15 @@
 import logging
 import shutil
 import tempfile
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack
 from pathlib import Path
 
 from filelock import Timeout
 
 from annotator.errors import UserError
 from annotator.project import DATABASE_FILE, Project, lock
+from annotator.repeating import every
 from db import copies
 from db.faults import StorageError
 
@@ -53,22 +52,14 @@ def _age(path: Path) -> float:
     return time.time() - path.stat().st_mtime
 
 
-@contextmanager
-def daily(project: Project) -> Iterator[None]:
-    stop = threading.Event()
+def daily(project: Project) -> AbstractContextManager[None]:
+    def check() -> None:
+        try:
+            back_up_if_due(project)
+        except (UserError, OSError) as error:
+            log.warning("No daily backup: %s", error)
 
-    def watch() -> None:
-        while not stop.wait(CHECK_SECONDS):
-            try:
-                back_up_if_due(project)
-            except (UserError, OSError) as error:
-                log.warning("No daily backup: %s", error)
-
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield
-    finally:
-        stop.set()
+    return every(CHECK_SECONDS, check)
 
 
 def restore(folder: Path, backup: Path) -> Path | None:
