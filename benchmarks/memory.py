@@ -66,6 +66,7 @@ def measure(project: Project, pool: pools.Pool, answers: int, rounds: int) -> No
     with App(project.folder) as app, sync_playwright() as playwright:
         browser = launch_chromium(playwright)
         page = browser.new_page(extra_http_headers={"Authorization": f"Bearer {token}"})
+        page.set_default_timeout(600_000)
         page.goto(app.url)
         page.get_by_role("tab", name="Training").click()
         person = load.Annotator(app.url, project, pools.team(2)[1], pool)

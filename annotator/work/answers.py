@@ -31,7 +31,8 @@ class Entity(Stretch):
     label: str = Field(max_length=200)
 
 
-class Submission(BaseModel):
+# A misspelt "status" must not turn a skip into a finished answer.
+class Submission(BaseModel, extra="forbid"):
     key: Key
     sentence_id: Number
     spans: list[Entity] = Field(max_length=MOST_SPANS)

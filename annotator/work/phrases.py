@@ -8,6 +8,7 @@ from ahocorasick_rs import AhoCorasick, MatchKind
 from sqlalchemy import Row, select
 from sqlalchemy.orm import Session
 
+from annotator.errors import UserError
 from annotator.project import Project
 from annotator.text.tokens import UNSPACED
 from annotator.work import review as reviewing
@@ -57,7 +58,10 @@ def exceptions(project: Project, phrase: str, label: str | None, offset: int) ->
     """Sentences where the phrase does not have this label, each with the fix that gives it."""
     with project.db.read() as session:
         names = corpus.label_names(session)
-        wanted = names.meaning(names.ids()[label]) if label in names.ids() else UNLABELLED
+        known = {name: now for name, id in names.ids().items() if (now := names.meaning(id))}
+        if label is not None and label not in known:
+            raise UserError(f"This project has no label {label!r}.")
+        wanted = UNLABELLED if label is None else known[label]
         odd = defaultdict(list)
         for _, use in _uses(_finished(session, phrase), names, only=phrase):
             if use.label != wanted:

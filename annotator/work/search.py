@@ -24,7 +24,7 @@ State = Literal["untouched", "skipped", "partial", "finished", "disputed", "flag
 MOST_MARKED = 50
 
 
-class Search(BaseModel):
+class Search(BaseModel, extra="forbid"):
     text: str = Field(default="", max_length=500)
     label: str | None = Field(default=None, max_length=200)
     annotator: str | None = Field(default=None, max_length=200)

@@ -31,6 +31,9 @@ def test_a_script_can_answer(client, project):
         ("answers", '{"key": "k", "sentence_id": 99, "spans": []}', "no sentence 99"),
         ("answers", '{"key": "\\ud800", "sentence_id": 1, "spans": []}', "key"),
         ("answers", "{", "JSON"),
+        ("answers", '{"key": "k", "sentence_id": 1, "spans": [], "state": "skipped"}', "state"),
+        ("search", '{"labels": "PER"}', "labels"),
+        ("review/phrases/exceptions", '{"phrase": "York", "label": "TOWN"}', "no label 'TOWN'"),
         ("exports", '{"format": "docx"}', "jsonl"),
     ],
 )
