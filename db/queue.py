@@ -110,7 +110,9 @@ def set_aside(session: Session, count: int, user_id: int, *, again: bool) -> Seq
     unmet = select(Sentence.id).where(*aside, ~exists().where(*theirs))
     met = select(Sentence.id).where(*aside, *theirs).group_by(Sentence.id)
     met = (met if again else met.having(func.count() < 2)).order_by(func.max(Answer.id))
-    return [id for query in (unmet, met) for id in session.scalars(query.limit(count))][:count]
+    ids = [*session.scalars(unmet.limit(count))]
+    # This one reads them all, and a file may have brought any number.
+    return ids if len(ids) == count else [*ids, *session.scalars(met.limit(count - len(ids)))]
 
 
 def latest_served(session: Session, count: int) -> list[bool]:

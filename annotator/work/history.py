@@ -7,12 +7,10 @@ from sqlalchemy import select
 from annotator.project import Project
 from annotator.work.hits import hit
 from db import answers, corpus
-from db.progress import finished_by, latest_times
+from db.progress import LONGEST_MS, finished_by, latest_times
 from db.schema import Answer, Sentence
 
 PACE_ANSWERS = 50
-# Longer than this on one sentence is taken as a break.
-LONGEST_MS = 120_000
 
 
 def history(project: Project, user_id: int, before: int | None, count: int) -> dict[str, Any]:

@@ -84,8 +84,7 @@ def _patterns(sentence: Row, versions: Sequence[Row], names: Names) -> Iterator[
             if not any(a < span[1] and span[0] < b for a, b in doubts[one] + doubts[other]):
                 yield "entity", *pair, span[2], (span in readings[one]) + (span in readings[other])
 
-    given = tuple(map(tuple, sentence.tokens)) if sentence.tokens else None
-    whole = tokens_of(values.Sentence(sentence.text, tokens=given))
+    whole = tokens_of(values.Sentence(sentence.text, tokens=sentence.tokens))
     tokens = split_at(whole, [span[:2] for reading in readings for span in reading])
     columns = []
     for reading, unsure in zip(readings, doubts, strict=True):
