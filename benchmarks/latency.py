@@ -1,6 +1,6 @@
 """How soon the worker's suggestions follow an answer or an import, and what the worker costs.
 
-python -m benchmarks.latency TRAIN [--finished 500 5000] [--pools 1000 1000000]
+python -m benchmarks.latency TRAIN [--finished 500 5000] [--pools 1000 1000000] [--model NAME]
 
 It runs the real app, and answers over HTTP from the gold labels.
 """
@@ -17,14 +17,12 @@ from statistics import quantiles
 from typing import Any
 from uuid import uuid4
 
-import psutil
-
 from annotator import formats
 from annotator.project import Project
 from annotator.text.values import Sentence
 from annotator.work import retrains
-from benchmarks.driving import App, spanloop, wait_for
-from db import training
+from benchmarks.driving import App, require, spanloop, wait_for
+from benchmarks.memory import has_retrained, memory_of
 from db.schema import ModelVersion
 
 ANSWERS = 15
@@ -82,13 +80,10 @@ def write(path: Path, sentences: Iterable[Sentence]) -> Path:
     return path
 
 
-def worker_of(app: App) -> psutil.Process:
-    children = psutil.Process(app.process.pid).children()
-    return max(children, key=lambda child: child.memory_info().rss)
-
-
-def after_answers(folder: Path, sentences: Sequence[Sentence], finished: int) -> None:
-    spanloop("new", folder)
+def after_answers(
+    folder: Path, sentences: Sequence[Sentence], finished: int, model: str | None
+) -> None:
+    spanloop("new", folder, *(["--model", model] if model else []))
     spanloop("import", folder, write(folder / "done.jsonl", sentences[:finished]))
     spanloop("import", folder, write(folder / "pool.jsonl", sentences[finished:]), "--as", "text")
     with Project(folder) as project:
@@ -96,17 +91,19 @@ def after_answers(folder: Path, sentences: Sequence[Sentence], finished: int) ->
         with App(folder) as app:
             annotator = Annotator(app, project, {s.text: s for s in sentences})
             wait_for(lambda: annotator.has_learnt(0))
-            worker = worker_of(app)
-            wait_for(lambda: worker.cpu_percent(2) < 20)
-            print(f"{finished:,} finished: {annotator.delays()}", flush=True)
-            wait_for(lambda: worker.cpu_percent(2) < 20)
-            print(f"  at rest the worker uses {worker.cpu_percent(5):.1f}% of a core")
-            retrains.request(project, "button")
-            time.sleep(15)
-            print(f"  during a retrain: {annotator.delays()}")
-            with project.db.read() as session:
-                assert training.last_job(session, "running"), "the retrain ended too soon"
-            print(f"  the worker holds {worker.memory_info().rss / 1e9:.1f} GB", flush=True)
+            worker = app.worker()
+            with memory_of(worker.pid) as readings:
+                wait_for(lambda: worker.cpu_percent(2) < 20)
+                print(f"{finished:,} finished: {annotator.delays()}", flush=True)
+                wait_for(lambda: worker.cpu_percent(2) < 20)
+                print(f"  at rest the worker uses {worker.cpu_percent(5):.1f}% of a core")
+                retrains.request(project, "button")
+                time.sleep(15)
+                print(f"  during a retrain: {annotator.delays()}", flush=True)
+                require(not has_retrained(project), "the retrain ended too soon")
+                wait_for(lambda: has_retrained(project), 3600, pause=1)
+                print(f"  after it: {annotator.delays()}")
+            print(f"  the worker peaked at {max(readings) / 1e9:.1f} GB", flush=True)
 
 
 def after_import(folder: Path, sentences: Sequence[Sentence], size: int) -> None:
@@ -125,7 +122,7 @@ def after_import(folder: Path, sentences: Sequence[Sentence], size: int) -> None
         began = time.monotonic()
         last = [annotator.answer() for _ in range(10)][-1][0]
         wait_for(lambda: annotator.has_learnt(last))
-        seconds, memory = time.monotonic() - began, worker_of(app).memory_info().rss
+        seconds, memory = time.monotonic() - began, app.worker().memory_info().rss
         print(f"Pool of {size:,}: suggestions after {seconds:.1f} s, worker {memory / 1e9:.1f} GB")
 
 
@@ -134,13 +131,14 @@ def main() -> None:
     parser.add_argument("train", type=Path)
     parser.add_argument("--finished", type=int, nargs="*", default=[500, 5000])
     parser.add_argument("--pools", type=int, nargs="*", default=[1000, 1_000_000])
+    parser.add_argument("--model")
     options = parser.parse_args()
     distinct = {s.text: s for document in formats.read(options.train) for s in document.sentences}
     sentences = random.Random(0).sample(list(distinct.values()), len(distinct))
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SPANLOOP_HOME"] = scratch
         for count in options.finished:
-            after_answers(Path(scratch) / f"finished {count}", sentences, count)
+            after_answers(Path(scratch) / f"finished {count}", sentences, count, options.model)
         for size in options.pools:
             after_import(Path(scratch) / f"pool {size}", sentences, size)
 

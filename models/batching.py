@@ -1,6 +1,6 @@
 """Sentences into passages, and passages into batches sized by tokens."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import torch
@@ -14,7 +14,7 @@ PASSAGE_WORDS = 200
 SMALLEST_BATCH = 64
 
 
-def passages(sentences: Sequence[T], words: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+def passages(sentences: Iterable[T], words: Callable[[T], int], limit: int) -> Iterator[list[T]]:
     """Runs of neighbouring sentences, of at most `limit` words unless one alone is longer."""
     run: list[T] = []
     total = 0

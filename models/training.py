@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -20,6 +20,7 @@ LARGE_CORPUS = 50_000
 SWAP_RATE = 0.3
 # A longer sentence is cut for training, so that a step's memory is bounded.
 LONGEST_EXAMPLE = 400
+SIZED_AT_ONCE = 2000  # sentences
 # Lone sentences are among them because the editor's suggestions are made without context.
 CONTEXT_LIMITS = (0, 60, 120, batching.PASSAGE_WORDS, batching.PASSAGE_WORDS)
 
@@ -70,10 +71,11 @@ def train(
     recipe: Recipe,
     *,
     seed: int = 0,
-) -> Iterator[Step]:
+) -> Iterator[Step | None]:
     """Train in place, a step each time the caller asks, so that it can do other work between.
 
-    A document is a run of neighbouring sentences. The encoder must have been prepared.
+    It yields None while it prepares. A document is a run of neighbouring sentences.
+    The encoder must have been prepared.
     """
     documents = [[part for example in run for part in _parts(example)] for run in documents]
     torch.manual_seed(seed)
@@ -82,7 +84,7 @@ def train(
     batches: list[Batch] = []
     for _ in range(recipe.epochs):
         varied = [list(map(swapper.vary, run)) for run in documents]
-        batches += _epoch(encoder, varied, recipe.batch_size, chance)
+        batches += yield from _epoch(encoder, varied, recipe.batch_size, chance)
 
     learning = [parameter for parameter in encoder.parameters() if parameter.requires_grad]
     optimiser = torch.optim.AdamW(
@@ -132,13 +134,16 @@ def _loss(encoder: Encoder, head: Head, batch: Batch) -> torch.Tensor:
 
 def _epoch(
     encoder: Encoder, documents: Sequence[Sequence[Example]], size: int, chance: random.Random
-) -> list[Batch]:
+) -> Generator[None, None, list[Batch]]:
     runs: Batch = []
     for document in documents:
         limit = chance.choice(CONTEXT_LIMITS) if encoder.pretrained else 0
         runs += batching.passages(document, lambda example: len(example.words), limit)
     chance.shuffle(runs)
-    sizes = [encoder.size([example.words for example in run]) for run in runs]
+    sizes: list[int] = []
+    for some in batching.passages(runs, len, SIZED_AT_ONCE):
+        sizes += [encoder.size([example.words for example in run]) for run in some]
+        yield None
     batches = [[runs[index] for index in batch] for batch in batching.by_length(sizes, size)]
     chance.shuffle(batches)
     return batches

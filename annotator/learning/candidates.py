@@ -57,7 +57,9 @@ class Candidates:
             leased = self._cut(queue.leased_for_suggestion(session))
             waiting = corpus.among(session, list(self.window.words), corpus.POOL)
         self.window.keep(waiting - leased.keys())
-        readings, complete = self.window.rank(learner, strategy, RANKED, leased, seconds)
+        # A team uses up the ranked sentences sooner than one person does.
+        count = max(RANKED, 2 * len(leased))
+        readings, complete = self.window.rank(learner, strategy, count, leased, seconds)
         predictions = [reading.prediction for reading in readings.values()]
         first = [reading.features for reading in readings.values()][
             : min(len(leased) + 6, DETAILED)

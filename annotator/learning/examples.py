@@ -1,7 +1,7 @@
 """What a model may learn from an answer."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -16,6 +16,9 @@ from db.labels import Names, every_label
 from models import scheme
 from models.learner import mixed
 from models.targets import Example
+
+# In sentences. A longer one is cut, so that a retrain can pause while it reads them.
+LONGEST_DOCUMENT = 2000
 
 
 def example_of(sentence: Sentence, labels: Sequence[str]) -> Example:
@@ -86,10 +89,9 @@ def recent_examples(session: Session, labels: LabelSet, count: int) -> list[Exam
     return [labels.example(rows[id]) for id in order]
 
 
-def all_documents(session: Session, labels: LabelSet) -> list[list[Example]]:
+def all_documents(session: Session, labels: LabelSet) -> Iterator[list[Example]]:
     """Every labelled sentence among its labelled neighbours, for a retrain."""
     seen = set()
-    documents = []
     rows = corpus.occurrences(session, only=corpus.TRAINING)
     for _, group in groupby(rows, key=lambda row: row.document_id):
         examples = []
@@ -98,6 +100,8 @@ def all_documents(session: Session, labels: LabelSet) -> list[list[Example]]:
             if row.status in ("finished", "partial", "disputed") and key not in seen:
                 seen.add(key)
                 examples.append(labels.example(row))
+            if len(examples) == LONGEST_DOCUMENT:
+                yield examples
+                examples = []
         if examples:
-            documents.append(examples)
-    return documents
+            yield examples

@@ -154,6 +154,7 @@ class LiveModel:
             learner = self.learner
             slow = learner.encoder.pretrained and learner.encoder.device.type == "cpu"
             count = SWEEP_SENTENCES * (1 if slow and stale else 4 if slow else 10)
+            count = max(count, len(leased))
             self._to_sweep -= count
             if not self.candidates.sweep(count) and not stale and self._all_encoded:
                 return True

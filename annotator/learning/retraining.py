@@ -16,7 +16,7 @@ from annotator.work import quality
 from annotator.work.encoders import Origin, chosen_origin
 from db import corpus, training
 from db.schema import Job, ModelVersion
-from models import devices
+from models import batching, devices
 from models.learner import Learner, retrain
 from models.training import Step
 
@@ -59,13 +59,17 @@ class Retraining:
             origin = self.origin = chosen_origin(session)
             labelled, fingerprint = corpus.labelled(session), training.fingerprint(session)
             labels = examples.LabelSet(session)
-            documents = examples.all_documents(session, labels)
+            documents, unread = [], examples.all_documents(session, labels)
+            for some in batching.passages(unread, len, examples.LONGEST_DOCUMENT):
+                documents += some
+                yield None
         if origin is None or not documents:
             raise UserError("The labels that it was to learn from have been withdrawn.")
         self._update(**labelled._asdict())
         encoder = hub.fresh_encoder(origin.encoder, lambda stage: self._update(stage=stage))
         self._update(stage="Preparing")
         encoder.to(devices.best_device())
+        yield None
         starter = starter_of(origin, labels)
         tagger = yield from retrain(
             encoder, documents, labels.names, starter=starter, earlier=earlier

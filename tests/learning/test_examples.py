@@ -4,8 +4,10 @@ import pytest
 
 from annotator.learning import examples
 from annotator.learning.examples import example_of
-from annotator.text.values import Sentence, Span
+from annotator.text.values import Document, Sentence, Span
+from annotator.work.importing import import_sources
 from annotator.work.labels import add_labels
+from annotator.work.sources import Source
 from annotator.work.status import status
 from db import corpus
 from models import scheme
@@ -44,7 +46,7 @@ def test_a_late_label_is_unknown_in_earlier_answers(project):
     add_labels(project, ["NUMBER"])
     answer(project, 2)
     with project.db.read() as session:
-        documents = examples.all_documents(session, examples.LabelSet(session))
+        documents = list(examples.all_documents(session, examples.LabelSet(session)))
     assert [example.allowed.shape[1] for [example] in documents] == [17, 21]
 
 
@@ -59,3 +61,13 @@ def test_control_skipped_and_untouched_sentences_are_never_learnt(project, gold)
         control = corpus.labelled(session, corpus.SCORED).sentences
     assert 0 < control <= status(project)["control"]
     assert len(retrain) == len(quick) == 100 - control
+
+
+def test_a_long_document_is_read_in_parts(project, monkeypatch):
+    monkeypatch.setattr(examples, "LONGEST_DOCUMENT", 2)
+    text = "one two six"
+    words = [Sentence(text[at : at + 3], at, status="finished") for at in (0, 4, 8)]
+    import_sources(project, [Source("in", "labels", [Document(text, tuple(words))])])
+    with project.db.read() as session:
+        parts = list(examples.all_documents(session, examples.LabelSet(session)))
+    assert [[e.words for e in part] for part in parts] == [[["one"], ["two"]], [["six"]]]
