@@ -10,8 +10,9 @@ import gradio as gr
 
 from annotator.errors import UserError
 from annotator.web.desk import Download
+from annotator.web.errands import Upload
 from annotator.web.language import message, t
-from annotator.work.sources import Mode, Source, file_sources, text_source
+from annotator.work.sources import Mode
 
 STATIC = Path(__file__).with_name("static")
 PLAIN_TABLE: dict[str, Any] = {"interactive": False, "show_label": False, "buttons": []}
@@ -74,17 +75,6 @@ def on_click(
     return waiting.then(explained(handler), inputs, box, show_progress="hidden")
 
 
-def sources(
-    files: Sequence[str] | None, pasted: str | None, mode: Mode, **options: Any
-) -> list[Source]:
-    """What a form's files and pasted text hold. The options say how to read them."""
-    found = file_sources([Path(file) for file in files or ()], mode, **options)
-    if pasted and pasted.strip():
-        found.append(text_source(t("Pasted text"), pasted, mode, **options))
-    return found
-
-
-def required(found: list[Source]) -> list[Source]:
-    if not found:
-        raise UserError("Choose a file or paste some text.")
-    return found
+def upload(files: list[str] | None, pasted: str | None, mode: Mode, **options: Any) -> Upload:
+    """A form's files and pasted text. The options say how to read them."""
+    return Upload(files or [], pasted or "", t("Pasted text"), mode, options)

@@ -9,13 +9,13 @@ import gradio as gr
 from annotator import formats
 from annotator.errors import UserError
 from annotator.formats.inputs import is_system
-from annotator.web import widgets
+from annotator.web import errands, widgets
 from annotator.web.desk import Desk
 from annotator.web.language import t
 from annotator.web.pages import data_views
 from annotator.web.widgets import STATIC, download_notice, explained, notice, on_click
-from annotator.work import exporting, importing, imports
-from annotator.work.sources import Mode, Source
+from annotator.work import exporting, imports
+from annotator.work.sources import Mode
 
 MODES = [
     ("Keep them as finished answers", "labels"),
@@ -44,13 +44,13 @@ def _panel(name: str, **options: Any) -> gr.HTML:
 
 
 def _import_form(desk: Desk) -> Any:
-    def sources(files: list[str] | None, pasted: str, mode: Mode, *given: Any) -> list[Source]:
+    def upload(files: list[str] | None, pasted: str, mode: Mode, *given: Any) -> errands.Upload:
         options = {name: value or None for name, value in zip(reading, given, strict=True)}
-        return widgets.sources(files, pasted, mode, **options)
+        return widgets.upload(files, pasted, mode, **options)
 
     @explained
     def previewed(*form: Any) -> str:
-        return data_views.previews(importing.preview(desk.project, sources(*form)))
+        return data_views.previews(errands.preview(desk.project, upload(*form)))
 
     def show(*form: Any) -> Iterator[str]:
         if form[0]:
@@ -59,7 +59,7 @@ def _import_form(desk: Desk) -> Any:
 
     def add(*form: Any) -> tuple[Any, ...]:
         try:
-            summaries = importing.import_sources(desk.project, widgets.required(sources(*form)))
+            summaries = errands.add(desk.project, upload(*form))
         except (UserError, OSError) as error:
             return notice(str(error), "error"), "", gr.skip(), gr.skip()
         lines = [line for s in summaries for line in (s.headline(), *s.counts(), *s.notes())]
@@ -117,9 +117,9 @@ def _imports_table(desk: Desk, triggers: list[Any]) -> None:
     def switch(project_id: object, action: object, number: object) -> str:
         if project_id != desk.project.id or not isinstance(number, int):
             raise UserError("Another project has been opened. Reload the page.")
+        name = errands.switch(desk.project, number, restore=action == "restore")
         if action == "restore":
-            return notice(f"Restored {imports.restore(desk.project, number).name}.")
-        name = imports.withdraw(desk.project, number).name
+            return notice(f"Restored {name}.")
         return notice(f"Withdrew {name}. Restoring it brings back the work done on it.")
 
     def clicked(event: gr.EventData) -> tuple[str, str]:

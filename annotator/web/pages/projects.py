@@ -7,7 +7,7 @@ import gradio as gr
 from annotator import demo, home
 from annotator.errors import UserError
 from annotator.project import parse_labels
-from annotator.web import widgets
+from annotator.web import errands, widgets
 from annotator.web.desk import Desk
 from annotator.web.widgets import notice, on_click
 from annotator.work import projects
@@ -22,10 +22,8 @@ def build(desk: Desk, tab: gr.Tab) -> None:
         return notice(f"Opening {desk.project.name}…", reload=True)
 
     def create(name: str, labels: str, model: str, files: list[str] | None, pasted: str) -> str:
-        sources = widgets.required(widgets.sources(files, pasted, "labels"))
-        return switch(
-            projects.create(name or "", parse_labels(labels or ""), sources, model or None)
-        )
+        upload = widgets.upload(files, pasted, "labels")
+        return switch(errands.create(name or "", parse_labels(labels or ""), upload, model or None))
 
     def open_chosen(choice: str | None) -> str:
         if not choice:
