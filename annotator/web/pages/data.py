@@ -15,7 +15,9 @@ from annotator.web.language import t
 from annotator.web.pages import data_views
 from annotator.web.widgets import STATIC, download_notice, explained, notice, on_click
 from annotator.work import exporting, imports
+from annotator.work.labels import colours
 from annotator.work.sources import Mode
+from db import corpus
 
 MODES = [
     ("Keep them as finished answers", "labels"),
@@ -50,7 +52,10 @@ def _import_form(desk: Desk) -> Any:
 
     @explained
     def previewed(*form: Any) -> str:
-        return data_views.previews(errands.preview(desk.project, upload(*form)))
+        with desk.project.db.read() as session:
+            by_id = colours(session)
+            known = {name: by_id[id] for id, name in corpus.label_names(session).items()}
+        return data_views.previews(errands.preview(desk.project, upload(*form)), known)
 
     def show(*form: Any) -> Iterator[str]:
         if form[0]:

@@ -1,16 +1,18 @@
 """The Data tab's previews and its list of imports, as HTML. All that a file says is escaped."""
 
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import cycle, islice
 
 from annotator.text.documents import highlights
 from annotator.text.values import Sentence
 from annotator.web.language import message, t
+from annotator.work.labels import PALETTE
 from annotator.work.sources import Summary
 from db.schema import Import
 
-COLOURS = 8
 LONGEST_SAMPLE = 400
 MODES = {
     "labels": "Text, with any labels",
@@ -20,13 +22,15 @@ MODES = {
 }
 
 
-def previews(summaries: Sequence[Summary]) -> str:
-    return "".join(map(_preview, summaries))
+def previews(summaries: Sequence[Summary], known: dict[str, str]) -> str:
+    """`known` has the colours of the project's labels. New ones take the next in turn."""
+    spare = islice(cycle(PALETTE), len(known), None)
+    colours = defaultdict(lambda: next(spare), known)
+    return "".join(_preview(summary, colours) for summary in summaries)
 
 
-def _preview(summary: Summary) -> str:
+def _preview(summary: Summary, colours: dict[str, str]) -> str:
     counts = (summary.entities + summary.suggested).most_common()
-    colours = {name: index % COLOURS for index, (name, _) in enumerate(counts)}
     chips = "".join(_chip(f"{count:,}", name, colours) for name, count in counts)
     samples = "".join(f'<li dir="auto">{_marked(s, colours)}</li>' for s in summary.samples)
     facts = "".join(f"<span>{escape(message(fact))}</span>" for fact in summary.facts())
@@ -46,11 +50,12 @@ def _lines(lines: Iterable[str], kind: str) -> str:
     return f'<ul class="{kind}" tabindex="0">{items}</ul>' if items else ""
 
 
-def _chip(text: str, label: str, colours: dict[str, int]) -> str:
-    return f'<mark class="c{colours[label]}">{escape(text)}<small>{escape(label)}</small></mark>'
+def _chip(text: str, label: str, colours: dict[str, str]) -> str:
+    style = escape(f"--colour: {colours[label]}")
+    return f'<mark style="{style}">{escape(text)}<small>{escape(label)}</small></mark>'
 
 
-def _marked(sentence: Sentence, colours: dict[str, int]) -> str:
+def _marked(sentence: Sentence, colours: dict[str, str]) -> str:
     text, at = sentence.text, 0
     parts = []
     for start, end, label in highlights(sentence):

@@ -3,7 +3,7 @@
 
 export const overlaps = (a, b) => a.start < b.end && b.start < a.end;
 export const contains = (a, b) => a.start <= b.start && b.end <= a.end;
-export const sameExtent = (a, b) => a.start === b.start && a.end === b.end;
+const sameExtent = (a, b) => a.start === b.start && a.end === b.end;
 export const sameEntity = (a, b) => sameExtent(a, b) && a.label === b.label;
 const nested = (a, b) => contains(a, b) || contains(b, a);
 export const outerFirst = (a, b) => a.start - b.start || b.end - a.end;

@@ -200,8 +200,8 @@ export class Feed {
         if (OUTDATED.includes(error.status)) return location.reload();
         if (!(error instanceof Refusal)) reportError(error);
         this.offline = true;
+        this.onChange();
       }
-      this.onChange();
       await Promise.race([woken, pause(document.hidden ? 10 * POLL_MS : POLL_MS)]);
     }
   }
@@ -263,6 +263,7 @@ export class Feed {
     }
     const midnight = new Date().setHours(0, 0, 0, 0) / 1000;
     this.own = { ...(await this.call(`progress?since=${midnight}`)), delivered, at: Date.now() };
+    this.onChange();
   }
 
   ask(count, holding, options = patiently()) {

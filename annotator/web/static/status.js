@@ -41,7 +41,8 @@ export class Status {
 
     const { total, finished, aside } = state.progress;
     write(parts.progress, t("{finished} of {total} finished", state.progress));
-    parts.meter.value = total && finished / total;
+    const share = total && finished / total;
+    if (parts.meter.value !== share) parts.meter.value = share; // every write repaints
     write(parts.model, model(state.model, finished));
     if (draft) return;
     const over = feed.dry && !unsent && !state.progress.untouched;

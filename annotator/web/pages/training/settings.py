@@ -39,8 +39,9 @@ def build(desk: Desk, tab: gr.Tab) -> None:
     gr.Markdown("### Which sentences come next")
     with gr.Row(elem_classes="controls"):
         titles = [(strategy.title, name) for name, strategy in STRATEGIES.items()]
-        strategy = gr.Dropdown(titles, label="Strategy", scale=3)
-        share = gr.Dropdown(CONTROL_SHARES, label="Share of control sentences", scale=2)
+        # Until the project's own arrive, Gradio would show each list's first choice.
+        strategy = gr.Dropdown(titles, value=None, label="Strategy", scale=3)
+        share = gr.Dropdown(CONTROL_SHARES, value=None, label="Share of control sentences", scale=2)
         steer_button = gr.Button("Use these")
     on_click(steer_button, steer, [strategy, share], widgets.message_box())
 
@@ -48,6 +49,7 @@ def build(desk: Desk, tab: gr.Tab) -> None:
     with gr.Row(elem_classes="controls"):
         encoder = gr.Dropdown(
             ENCODERS,
+            value=None,
             label="Hugging Face name, local folder or bilstm",
             allow_custom_value=True,
             scale=3,
