@@ -69,6 +69,19 @@ def shared_page(browser):
 
 
 @pytest.fixture
+def lead(shared_page, desk, project):
+    """All the tabs on a new project. The browser's cache halves the time that they take to load."""
+    context, faults = shared_page[0].context, shared_page[1]
+    faults.clear()
+    desk.project = project
+    with context.new_page() as page:
+        page.goto(desk.url)
+        yield page
+    context.clear_cookies()
+    assert faults == []
+
+
+@pytest.fixture
 def editor(shared_page, desk, project):
     """The editor on a new project, in a page that is loaded once: Gradio takes seconds."""
     page, faults = shared_page

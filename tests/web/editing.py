@@ -1,4 +1,4 @@
-"""What the editor's tests share."""
+"""What the browser tests share."""
 
 from playwright.sync_api import expect
 from sqlalchemy import select, update
@@ -22,6 +22,11 @@ REMOUNT = """async () => {
     element.innerHTML = props.html_template;
     await (await import("/spanloop/editor.js")).mount(element);
 }"""
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name).click()
+    return page.get_by_role("tabpanel").filter(visible=True)
 
 
 class Bench(Editor):

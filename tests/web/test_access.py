@@ -108,6 +108,10 @@ def test_gradios_extras_are_closed_to_the_lead_too(client, path):
     assert client.get(f"/{path}").status_code == 403
 
 
+def test_the_leads_page_can_tell_that_the_server_is_back(client):
+    assert "app_id" in client.get("/gradio_api/app_id").json()
+
+
 def test_a_sign_in_is_a_cookie_that_signing_out_ends(client, project):
     accounts.add(project, "Lea", "lead", PASSWORD)
     wrong = client.post("/login", data={"username": '"><b>', "password": PASSWORD})

@@ -1,20 +1,12 @@
 import json
 from zipfile import ZipFile
 
-import pytest
 from playwright.sync_api import expect
 
 from annotator.work.status import status
+from tests.web.editing import open_tab
 
 MARKUP = "<img src=x onerror=alert(1)> ${1+1} {{value}} \\n"
-
-
-@pytest.fixture
-def tab(desk, project, page):
-    desk.project = project
-    page.goto(desk.url)
-    page.get_by_role("tab", name="Data").click()
-    return page.get_by_role("tabpanel").filter(has=page.locator("#imports"))
 
 
 def downloaded(tab):
@@ -23,7 +15,8 @@ def downloaded(tab):
     return download.value.path()
 
 
-def test_preview_import_withdraw_restore_and_export(tab, project, tmp_path):
+def test_preview_import_withdraw_restore_and_export(lead, project, tmp_path):
+    tab = open_tab(lead, "Data")
     texts = [f"Ana saw {number} {MARKUP}" for number in range(10)]
     records = [json.dumps({"text": text, "label": [[0, 4, "<b>"]]}) for text in texts]
     path = tmp_path / "notes.jsonl"
