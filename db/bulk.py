@@ -58,6 +58,11 @@ def people_at_work(db: Database) -> bool:
         return bool(session.scalar(_AT_WORK, {"now": time.time()}))
 
 
+def _answers_a_second(db: Database) -> int:
+    with db.read() as session:
+        return sum(at > time.time() - 1 for at in session.scalars(_LAST.limit(30)))
+
+
 def pieces_of(items: Sequence[T]) -> list[Sequence[T]]:
     return [items[first : first + PIECE] for first in range(0, len(items), PIECE)]
 
@@ -80,7 +85,9 @@ def in_short_writes(
             write(session, list(chain.from_iterable(taken)))
         # SQLite has no queue: a waiting writer gets in only if it finds the lock free.
         if done < len(pieces):
-            time.sleep(min((time.perf_counter() - began) * (1 if busy else 0.25), 0.1))
+            # The more answers come, the more of the time they and their leases need.
+            share = 1 + _answers_a_second(db) / 5 if busy else 0.25
+            time.sleep(min(time.perf_counter() - began, 0.1) * share)
 
 
 @dataclass
