@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from filelock import Timeout
 from sqlalchemy import delete, select, update
 from sqlalchemy.orm import Session
 
@@ -19,6 +20,8 @@ from db.bulk import discard_unfinished, in_short_writes, pieces_of
 from db.database import Database
 from db.schema import Import, Lease, Sentence
 
+PATIENCE_SECONDS = 2
+
 
 def listing(project: Project) -> Sequence[Import]:
     with project.db.read() as session:
@@ -26,9 +29,13 @@ def listing(project: Project) -> Sequence[Import]:
 
 
 @contextmanager
-def exclusively(project: Project) -> Iterator[None]:
-    """Wait for any other import, and leave nothing half done before or after."""
-    with project.lock("import"):
+def exclusively(project: Project, *, wait: bool = True) -> Iterator[None]:
+    """Wait for any other import, or refuse. Nothing is left half done before or after."""
+    try:
+        lock = project.lock("import").acquire(timeout=-1 if wait else PATIENCE_SECONDS)
+    except Timeout:
+        raise UserError("An import is running. Try again once it has finished.") from None
+    with lock:
         _tidy(project.db)
         try:
             yield

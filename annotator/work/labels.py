@@ -164,7 +164,7 @@ def in_use_with(session: Session, label_id: int) -> Label:
 @contextmanager
 def _changing(project: Project) -> Iterator[tuple[Session, int]]:
     """A write under a new version of the label set, which tells open editors to read it again."""
-    with exclusively(project), project.db.write() as session:
+    with exclusively(project, wait=False), project.db.write() as session:
         settings = corpus.settings(session)
         settings.label_set_version += 1
         yield session, settings.label_set_version

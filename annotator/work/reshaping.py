@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from filelock import Timeout
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
@@ -16,6 +15,7 @@ from annotator.text.tokens import split_at
 from annotator.work import carrying
 from annotator.work.answers import sentence_with, settle
 from annotator.work.carrying import Part, labels_at, together
+from annotator.work.imports import exclusively
 from annotator.work.presenting import present, whole_tokens
 from db import answers, corpus, counts, repeats, sharing
 from db.loading import digest_of
@@ -101,11 +101,8 @@ def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[
 @contextmanager
 def _between_imports(project: Project) -> Iterator[Session]:
     """An import plans its rows from those that are there, so none may change under it."""
-    try:
-        with project.lock("import").acquire(timeout=2), project.db.write() as session:
-            yield session
-    except Timeout:
-        raise UserError("An import is running. Try again once it has finished.") from None
+    with exclusively(project, wait=False), project.db.write() as session:
+        yield session
 
 
 def _changeable(session: Session, user_id: int, sentence_id: int) -> Sentence:

@@ -180,3 +180,9 @@ def test_a_sentence_that_trains_as_part_of_another_stops_scoring(project):
         session.get_one(Sentence, 1).control, session.get_one(Sentence, 2).control = True, False
     join(project, LOCAL_USER, 1, 2)
     assert control_texts(project) == set()
+
+
+def test_a_change_is_refused_while_an_import_runs(story, monkeypatch):
+    monkeypatch.setattr(imports, "PATIENCE_SECONDS", 0)
+    with imports.exclusively(story), pytest.raises(UserError, match="import is running"):
+        join(story, LOCAL_USER, 1, 2)
