@@ -1,16 +1,14 @@
-"""A lead and two annotators, each in a browser of their own."""
+"""A lead in one browser, and two annotators who take turns at another."""
 
 import json
-from contextlib import ExitStack
 
-import pytest
 from playwright.sync_api import expect
 
 from annotator.text.values import Sentence, Span
 from benchmarks.driving import Editor
 from tests.conftest import add
 from tests.teams import PASSWORD, exported, triples
-from tests.web.conftest import watched
+from tests.web.editing import open_tab
 
 LABELS = ["PER", "ORG", "LOC", "DATE"]
 ANA, OSLO, CLUB = Span(0, 3, "PER"), Span(9, 13, "LOC"), Span(9, 13, "ORG")
@@ -19,11 +17,6 @@ SAID = {
     "Ana": {AGREED: [ANA, OSLO], CHOSEN: [ANA], EDITED: [OSLO]},
     "Bo": {AGREED: [ANA, OSLO], CHOSEN: [ANA, Span(10, 14, "LOC")], EDITED: [CLUB]},
 }
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    return page.get_by_role("tabpanel").filter(visible=True)
 
 
 def choose_password(page):
@@ -37,43 +30,25 @@ def spans_in(download):
     return {row["text"]: triples(row["spans"]) for row in rows}
 
 
-@pytest.fixture
-def newcomer(browser):
-    """Opens an address in a new browser, which must ask nothing of any other machine."""
-    faults = []
-    with ExitStack() as stack:
-
-        def visit(url):
-            page = stack.enter_context(watched(browser, faults))
-            page.goto(url)
-            return page
-
-        yield visit
-    assert faults == []
-
-
-def test_from_invitation_through_review_to_export(page, newcomer, desk, project):
+def test_from_invitation_through_review_to_export(lead, page, project):
     add(project, [Sentence(text) for text in SAID["Ana"]], "text")
-    desk.project = project
-    page.goto(desk.url)
-    open_tab(page, "People").get_by_role("link", name="Create your account").click()
-    page.get_by_label("Your name").fill("Lea")
-    choose_password(page)
-    tab = open_tab(page, "People")
+    open_tab(lead, "People").get_by_role("link", name="Create your account").click()
+    lead.get_by_label("Your name").fill("Lea")
+    choose_password(lead)
+    tab = open_tab(lead, "People")
     expect(tab.get_by_label("Role of Lea")).to_be_visible()
     tab.get_by_label("Share of new sentences").fill("100")
-    page.keyboard.press("Enter")
+    lead.keyboard.press("Enter")
     expect(tab.get_by_role("status")).to_have_text("Saved.")
 
-    people = {}
     for name in SAID:
         tab.get_by_label("Name of the person to invite").fill(name)
-        page.keyboard.press("Enter")
+        lead.keyboard.press("Enter")
         link = tab.get_by_label(f"Send this link to {name}").input_value()
-        people[name] = theirs = newcomer(link)
-        choose_password(theirs)
-        expect(theirs.get_by_role("tab")).to_have_text(["Annotate"])
-        editor = Editor(theirs)
+        page.goto(link)
+        choose_password(page)
+        expect(page.get_by_role("tab")).to_have_text(["Annotate"])
+        editor = Editor(page)
         for _ in SAID[name]:
             text = editor.text()
             assert editor.spans() == set() and not editor.is_suggested()
@@ -81,77 +56,75 @@ def test_from_invitation_through_review_to_export(page, newcomer, desk, project)
             editor.press_and_move_on()
         editor.wait_until_saved()
 
-    tab = open_tab(page, "Dashboard")
+    tab = open_tab(lead, "Dashboard")
     expect(tab.locator(".tiles")).to_contain_text("F1 66.7")
-    tab = open_tab(page, "Data")
-    with page.expect_download() as download:
+    tab = open_tab(lead, "Data")
+    with lead.expect_download() as download:
         tab.get_by_role("button", name="Export data").click()
     assert list(spans_in(download)) == [AGREED]
     expect(tab.get_by_text("annotators disagree: 2")).to_be_visible()
 
-    tab = open_tab(page, "Review")
+    tab = open_tab(lead, "Review")
     for _ in range(2):
         lines = tab.locator(".sl-line")
         expect(lines).to_have_count(2)
         text = lines.first.text_content()
         if text == CHOSEN:
             expect(tab.locator(".differs")).to_have_text(["Rome"])
-            page.keyboard.press("1")
+            lead.keyboard.press("1")
             expect(lines.filter(has_text=text)).to_have_count(0)
-            page.keyboard.press("z")
+            lead.keyboard.press("z")
             expect(lines.first).to_have_text(text)
-            page.keyboard.press("2")
+            lead.keyboard.press("2")
         else:
-            page.keyboard.press("e")
+            lead.keyboard.press("e")
             # The Enter that picks a label must not settle the sentence too.
             for key in ("Home", "l", "o", "Enter", "1", "Enter"):
-                page.keyboard.press(key)
+                lead.keyboard.press(key)
         expect(lines.filter(has_text=text)).to_have_count(0)
     expect(tab.get_by_text("Nothing is waiting here.")).to_be_visible()
 
-    with page.expect_download() as download:
-        open_tab(page, "Data").get_by_role("button", name="Export data").click()
+    with lead.expect_download() as download:
+        open_tab(lead, "Data").get_by_role("button", name="Export data").click()
     assert spans_in(download) == SAID["Bo"] | {EDITED: [ANA, OSLO]}
 
-    row = open_tab(page, "People").get_by_role("row").filter(has_text="Bo")
+    row = open_tab(lead, "People").get_by_role("row").filter(has_text="Bo")
     row.get_by_role("button", name="Sign out everywhere").click()
-    expect(people["Bo"].get_by_role("heading", name="Sign in")).to_be_visible()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
-def test_labels_change_and_an_inconsistent_phrase_is_mended(page, desk, project):
+def test_labels_change_and_an_inconsistent_phrase_is_mended(lead, project):
     readings = [OSLO, OSLO, CLUB]
     add(project, [Sentence(f"{AGREED} {n}", spans=(span,)) for n, span in enumerate(readings)])
     add(project, [Sentence("More to do")], "text")
-    desk.project = project
-    page.goto(desk.url)
-    tab = open_tab(page, "Labels")
+    tab = open_tab(lead, "Labels")
     tab.get_by_label("Name of LOC").fill("<i>地点")
-    page.keyboard.press("Enter")
+    lead.keyboard.press("Enter")
     expect(tab.get_by_label("Merge PER into")).to_contain_text("<i>地点")
     tab.get_by_label("Colour of PER").fill("#123456")
     tab.get_by_label("Description of PER").fill("A person's <name>")
-    page.keyboard.press("Enter")
+    lead.keyboard.press("Enter")
     tab.get_by_role("textbox", name="Guidelines").fill("Leave titles out.")
-    with page.expect_response("**/labels/guidelines"):
+    with lead.expect_response("**/labels/guidelines"):
         tab.get_by_role("button", name="Save").click()
-    page.once("dialog", lambda question: question.accept())
+    lead.once("dialog", lambda question: question.accept())
     tab.get_by_label("Merge DATE into").select_option(label="ORG")
     expect(tab.get_by_label("Name of DATE")).to_have_count(0)
     tab.get_by_label("New labels").fill("VERB")
-    page.keyboard.press("Enter")
+    lead.keyboard.press("Enter")
     tab.get_by_role("button", name="Send round again").click()
     expect(tab.get_by_text("Waiting to be checked again: 3")).to_be_visible()
 
-    tab = open_tab(page, "Review")
+    tab = open_tab(lead, "Review")
     tab.get_by_role("button", name="Inconsistent phrases").click()
     tab.get_by_role("row", name="Oslo").get_by_role("button", name="地点").click()
     tab.get_by_role("button", name="Take the fix").click()
     expect(tab.get_by_text("Every phrase is labelled consistently.")).to_be_visible()
     assert list(exported(project).values()) == [[(9, 13, "<i>地点")]] * 3
-    tab = open_tab(page, "Annotate")
+    tab = open_tab(lead, "Annotate")
     expect(tab.locator(".sl-labels bdi")).to_have_text(["PER", "ORG", "<i>地点", "VERB"])
     expect(tab.locator(".sl-labels bdi").first).to_have_css("--colour", "#123456")
-    page.reload()
-    tab = open_tab(page, "Labels")
+    lead.reload()
+    tab = open_tab(lead, "Labels")
     expect(tab.get_by_label("Description of PER")).to_have_value("A person's <name>")
     expect(tab.get_by_role("textbox", name="Guidelines")).to_have_value("Leave titles out.")

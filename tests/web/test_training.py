@@ -8,13 +8,7 @@ from annotator.work.status import status
 from db import corpus
 from tests.conftest import add, answer
 from tests.learning.conftest import read, settle, take
-
-
-def open_tab(page, desk, project, name):
-    desk.project = project
-    page.goto(desk.url)
-    page.get_by_role("tab", name=name).click()
-    return page.get_by_role("tabpanel").filter(visible=True)
+from tests.web.editing import open_tab
 
 
 def choose(page, label, option):
@@ -22,14 +16,14 @@ def choose(page, label, option):
     page.get_by_role("option", name=option).first.click()
 
 
-def test_a_lead_sees_the_outlook_goes_back_and_steers(page, desk, project, gold, small_encoder):
+def test_a_lead_sees_the_outlook_goes_back_and_steers(lead, project, gold, small_encoder):
     encoders.choose_encoder(project, small_encoder)
     retrains.set_automatic(project, False)
     add(project, gold[200:203], "control")
     add(project, gold[:10])
     add(project, gold[10:50], "text")
     worker, truth = settle(Worker(project)), {sentence.text: sentence.spans for sentence in gold}
-    tab = open_tab(page, desk, project, "Training")
+    tab = open_tab(lead, "Training")
     expect(tab.locator("#outlook")).to_contain_text("too few finished control sentences (3)")
 
     add(project, gold[203:240], "control")
@@ -46,25 +40,25 @@ def test_a_lead_sees_the_outlook_goes_back_and_steers(page, desk, project, gold,
     expect(tab.locator("#label-scores")).to_contain_text("DATE")
     expect(tab.locator("#confusions")).to_contain_text("with the wrong edges")
 
-    choose(page, "Version to go back to", str(first))
+    choose(lead, "Version to go back to", str(first))
     tab.get_by_role("button", name="Use this version").click()
     expect(tab.locator("#versions")).to_contain_text(f"{first} (in use)")
     expect(tab.get_by_text(f"Version {first} is pinned")).to_be_visible()
     tab.get_by_role("button", name="Release").click()
     expect(tab.locator("#versions")).to_contain_text(f"{first + 1} (in use)")
 
-    choose(page, "Strategy", "MNLP")
-    choose(page, "Share of control sentences", "One in five")
+    choose(lead, "Strategy", "MNLP")
+    choose(lead, "Share of control sentences", "One in five")
     tab.get_by_role("button", name="Use these").click()
     expect(tab.get_by_text("Saved.")).to_be_visible()
     settings = read(project, corpus.settings)
     assert (settings.strategy, settings.control_every) == ("mnlp", 5)
 
 
-def test_a_lead_gives_terms_and_a_model_to_start_from(page, desk, project, classifier, tmp_path):
-    tab = open_tab(page, desk, project, "Head start")
+def test_a_lead_gives_terms_and_a_model_to_start_from(lead, project, classifier, tmp_path):
+    tab = open_tab(lead, "Head start")
     expect(tab.get_by_label("Label of the terms")).to_have_value("PER (0)")
-    choose(page, "Label of the terms", "LOC")
+    choose(lead, "Label of the terms", "LOC")
     (tmp_path / "terms.txt").write_bytes("北京\r\n<b>上海</b>\r\n".encode("utf-16"))
     tab.locator("input[type=file]").set_input_files(tmp_path / "terms.txt")
     expect(tab.locator(".file-preview")).to_be_visible()
