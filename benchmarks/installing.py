@@ -65,19 +65,24 @@ def write_inputs() -> None:
 def annotate(app: App) -> None:
     route = f"/api/projects/{app.call('/api/project')['id']}"
 
-    def answer() -> int | None:
-        [sentence] = app.call(f"{route}/next", {"count": 1})["sentences"]
-        body = {"key": uuid4().hex, "sentence_id": sentence["id"], "spans": sentence["spans"]}
-        app.call(f"{route}/answers", body)
-        return sentence["model_version"]
+    def version() -> int:
+        return app.call(f"{route}/next", {"count": 0})["model"]["version"] or 0
+
+    def accept_some() -> bool:
+        """Whether any came with a suggestion."""
+        sentences = app.call(f"{route}/next", {"count": 2})["sentences"]
+        for each in sentences:
+            body = {"key": uuid4().hex, "sentence_id": each["id"], "spans": each["spans"]}
+            app.call(f"{route}/answers", body)
+        return any(each["marginals"] for each in sentences)
 
     def fetch(path: str) -> bytes:
         with urllib.request.urlopen(app.url + path) as reply:
             return reply.read()
 
-    wait_for(lambda: app.call(f"{route}/next", {})["sentences"][0]["marginals"], 600, pause=2)
-    first = answer() or 0
-    wait_for(lambda: (answer() or 0) > first, pause=5)
+    first = wait_for(version, 600, pause=1)
+    wait_for(accept_some, pause=5)
+    wait_for(lambda: version() > first, pause=1)
     require(b"gradio" in fetch("/") and fetch("/spanloop/editor.js"), "the page is not served")
     for options in ({"format": "xlsx"}, {"with_model": True}):
         require(fetch(app.call(f"{route}/exports", options)["url"]), "an export is empty")
