@@ -168,9 +168,10 @@ def importing(project: Project, file: Path) -> Iterator[subprocess.Popen]:
             process.kill()
 
 
-def is_retraining(project: Project) -> bool:
+def is_training(project: Project) -> bool:
     with project.db.read() as session:
-        return training.last_job(session, "running") is not None
+        job = training.last_job(session, "running")
+        return job is not None and job.stage == "Training"
 
 
 def check(project: Project, team: list[Annotator]) -> None:
@@ -205,15 +206,15 @@ def measure(folder: Path, pool: pools.Pool, options: argparse.Namespace) -> None
         encoders.choose_encoder(project, options.model)
         with App(folder) as app:
             team = [Annotator(app.url, project, n, pool) for n in pools.team(options.people)]
-            wait_for(lambda: status(project)["model_version"])
+            wait_for(lambda: status(project)["model_version"], 1800)
             retrains.request(project, "button")
-            wait_for(lambda: is_retraining(project))
+            wait_for(lambda: is_training(project), 1800)
             server = psutil.Process(app.process.pid)
             with importing(project, file) as importer, working(team, pace=1):
                 server.cpu_percent()
                 time.sleep(options.seconds)
                 print(f"The server used {server.cpu_percent():.0f}% of a core.")
-                if importer.poll() is not None or not is_retraining(project):
+                if importer.poll() is not None or not is_training(project):
                     raise AssertionError("the import or the retrain ended too soon")
             check(project, team)
     report(team, options.seconds)

@@ -9,6 +9,7 @@ from typing import Any
 
 from sqlalchemy.orm import Session
 
+from annotator import heavy
 from annotator.work import tallies
 
 Unit = tuple[int, ...]  # the labels that people gave to one token
@@ -43,7 +44,9 @@ class Agreement:
 @cache
 def load_library() -> Any:
     """It takes a second to import, which a project with one person need never wait for."""
-    from nltk.metrics.agreement import AnnotationTask
+    # Left in view of the garbage collector, it would stall requests by 0.1 s now and then.
+    with heavy.importing():
+        from nltk.metrics.agreement import AnnotationTask
 
     return AnnotationTask()
 
