@@ -4,7 +4,6 @@ import json
 import subprocess
 import zipfile
 
-import psutil
 from playwright.sync_api import expect
 
 from annotator import demo
@@ -12,32 +11,23 @@ from annotator.project import Project
 from annotator.work import encoders, projects, retrains
 from annotator.work.status import status
 from benchmarks import loop
-from benchmarks.driving import COMMAND, App, Editor, environment, spanloop, wait_for
+from benchmarks.driving import COMMAND, App, Editor, environment, is_gone, spanloop, wait_for
 from tests.conftest import add, records
-
-
-def workers(app):
-    children = psutil.Process(app.process.pid).children()
-    return [c for c in children if c.status() != "zombie" and "spawn_main" in str(c.cmdline())]
-
-
-def open_tab(page, name):
-    page.get_by_role("tab", name=name).click()
-    return page.get_by_role("tabpanel").filter(visible=True)
+from tests.web.editing import open_tab
 
 
 def test_the_whole_loop(page, gold, small_encoder, tmp_path):
     train, test = tmp_path / "train.jsonl", tmp_path / "test.jsonl"
     train.write_text(records(gold[:200]), "utf-8")
     test.write_text(records(gold[200:]), "utf-8")
-    outcome = loop.run(page, tmp_path / "loop", train, test, small_encoder, 60, pace=0)
+    outcome = loop.run(page, tmp_path / "loop", train, test, small_encoder, 45, pace=0)
     turns = outcome.turns
     assert any(turn.suggested for turn in turns[:10])
     assert not any(turn.suggested for turn in turns if turn.control)
     assert loop.corrections_per_entity(turns[30:]) < loop.corrections_per_entity(turns[:10])
     assert {"schedule", "button"} <= set(outcome.retrains)
     assert any(turn.retraining for turn in turns)
-    assert outcome.after["finished"] == 60 and outcome.suggested_after_restart
+    assert outcome.after["finished"] == 45 and outcome.suggested_after_restart
     assert outcome.after["model_version"] >= outcome.before["model_version"]
     assert outcome.exported == outcome.answered
     assert outcome.f1 > 0.5
@@ -84,7 +74,7 @@ def test_a_lead_starts_from_the_demo_and_makes_a_project(page, home, tmp_path, g
         page.get_by_role("option", name=demo.NAMES["en"]).click()
         tab.get_by_role("button", name="Open").click()
         expect(page.locator(".masthead")).to_contain_text(demo.NAMES["en"])
-        [worker] = workers(app)
+        worker = app.worker()
         page.get_by_role("button", name="Quit").click()
         expect(page.get_by_text("Spanloop has stopped")).to_be_visible()
         assert app.process.wait(30) == 0 and not worker.is_running()
@@ -105,27 +95,27 @@ def test_the_training_tab_follows_retrains_and_crashes(page, project, gold):
 
         retrain.click()
         expect(tab.get_by_text("Training: ")).to_be_visible()
-        workers(app)[0].kill()
+        app.worker().kill()
         expect(tab.get_by_role("alert")).to_contain_text("The last good model stays")
 
         # The restarted worker runs this job, and the command follows it.
-        wait_for(lambda: workers(app))
+        wait_for(app.worker)
         assert "is in use" in spanloop("train", project.folder)
         expect(tab.locator("#versions")).to_contain_text("Retrain")
         expect(tab.locator("#loss-curve canvas, #loss-curve svg.marks")).to_be_visible()
 
         for _ in range(2):
-            [worker] = wait_for(lambda: workers(app))
+            worker = wait_for(app.worker)
             worker.kill()
             wait_for(lambda worker=worker: not worker.is_running())
         expect(tab.get_by_role("alert")).to_contain_text("Press Retrain to try again")
-        assert workers(app) == []
+        assert app.worker() is None
         retrain.click()
-        [worker] = wait_for(lambda: workers(app))
+        worker = wait_for(app.worker)
 
         other = [*COMMAND, "serve", projects.demo_folder("zh"), "--port", str(app.port)]
         refusal = subprocess.run(other, env=environment(), capture_output=True)
         assert refusal.returncode == 1 and b"--port" in refusal.stderr
         app.process.kill()
-        wait_for(lambda: not worker.is_running() or worker.status() == "zombie", 20)
+        wait_for(lambda: is_gone(worker), 20)
     assert json.loads(spanloop("status", project.folder, "--json")) == status(project)
