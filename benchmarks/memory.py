@@ -76,10 +76,10 @@ def measure(project: Project, pool: pools.Pool, answers: int, rounds: int) -> No
         )
         for number in range(1, rounds + 1):
             with memory_of(worker.pid) as readings:
-                with closing(person.connect()) as connection:
-                    while len(person.answered) < answers * number // rounds:
-                        person.poll(connection)
-                        person.answer(connection)
+                while len(person.answered) < answers * number // rounds:
+                    for step in (person.poll, person.answer):
+                        with closing(person.connect()) as connection:
+                            step(connection)
                 retrains.request(project, "button")
                 while not has_retrained(project):
                     page.wait_for_timeout(200)
