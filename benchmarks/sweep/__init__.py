@@ -1,6 +1,6 @@
 """Times every command, route and page on pools of three sizes, and fails if one is left out.
 
-python -m benchmarks.sweep LABELLED KEPT [--pools 1000 100000 1000000] [--only commands app]
+python -m benchmarks.sweep LABELLED KEPT [--pools 1000 100000 1000000]
 
 KEPT is a folder that keeps the projects for the next run. Twenty people have answered a tenth of
 each pool. The worker runs meanwhile, with the BiLSTM. Each figure is one run.

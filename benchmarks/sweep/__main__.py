@@ -2,6 +2,7 @@ import argparse
 import os
 import shutil
 import tempfile
+from contextlib import ExitStack
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
@@ -45,33 +46,33 @@ def time_app(times: Times, folder: Path, pool: pools.Pool, size: int) -> None:
     print(f"Pool of {size:,}: the web process peaked at {max(readings) / 1e6:.0f} MB", flush=True)
 
 
+def report(columns: dict[int, Times]) -> None:
+    """The slowest first."""
+    print("| In ms |", " | ".join(f"{size:,}" for size in columns), "|")
+    print("|---" * (1 + len(columns)) + "|")
+    rows = {row for times in columns.values() for row in times}
+    for row in sorted(rows, key=lambda row: -max(t.get(row, 0) for t in columns.values())):
+        cells = (f"{1000 * t[row]:,.0f}" if row in t else "" for t in columns.values())
+        print(f"| {row} |", " | ".join(cells), "|")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=sweep.__doc__)
     parser.add_argument("labelled", type=Path)
     parser.add_argument("kept", type=Path)
     parser.add_argument("--pools", type=int, nargs="+", default=[1000, 100_000, 1_000_000])
-    parts = ["model", "commands", "app"]
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     options = parser.parse_args()
     pool, columns = pools.Pool.of(options.labelled), {size: Times() for size in options.pools}
-    first = columns[options.pools[0]]
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory() as name, ExitStack() as stack:
+        stack.callback(report, columns)
         os.environ["SPANLOOP_HOME"], scratch = name, Path(name)
-        if "model" in options.only:
-            commands.time_model(first, scratch / "model", pool)
         for size, times in columns.items():
             folder = pools.copy_of(options.kept, scratch / "pool" / "project", pool, size)
-            if "app" in options.only:
-                time_app(times, folder, pool, size)
-            if "commands" in options.only:
-                commands.time_all(times, folder, pool, size)
+            commands.time_all(times, folder, pool, size)
+            time_app(times, folder, pool, size)
             shutil.rmtree(folder.parent)
-    print("| In ms |", " | ".join(f"{size:,}" for size in columns), "|")
-    print("|---" * (1 + len(columns)) + "|")
-    for row in sorted(first, key=lambda row: -max(t.get(row, 0) for t in columns.values())):
-        cells = (f"{1000 * t[row]:,.0f}" if row in t else "" for t in columns.values())
-        print(f"| {row} |", " | ".join(cells), "|")
-    if set(options.only) == set(parts):
+        first = columns[options.pools[0]]
+        commands.time_model(first, scratch / "model", pool)
         first.require(commands.every_command())
 
 

@@ -39,11 +39,10 @@ def time_all(times: Times, page: Page, upload: Path) -> None:
 
     page.get_by_role("tab", name="Data").click()
     tab = page.get_by_role("tabpanel").filter(has=page.locator("#imports"))
+    tab.get_by_label("Drop them").check()
     with times.of("Data tab: upload and preview as many again, 100,000 at most"):
         tab.locator("input[type=file]").first.set_input_files(upload)
         tab.get_by_role("region", name="Preview").wait_for()
-    tab.get_by_label("Drop them").check()
-    tab.get_by_role("region", name="Preview").get_by_text("0 of them finished").wait_for()
     with times.of("Data tab: import them"):
         tab.get_by_role("button", name="Import", exact=True).click()
         tab.get_by_role("button", name=f"Withdraw {upload.name}").wait_for()
