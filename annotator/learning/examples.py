@@ -91,8 +91,12 @@ def recent_examples(session: Session, labels: LabelSet, count: int) -> list[Exam
 
 def all_documents(session: Session, labels: LabelSet) -> Iterator[list[Example]]:
     """Every labelled sentence among its labelled neighbours, for a retrain."""
+    # Fetched at once: while a snapshot is open, the database's log can only grow.
+    return _documents(list(corpus.occurrences(session, only=corpus.TRAINING)), labels)
+
+
+def _documents(rows: list[Row], labels: LabelSet) -> Iterator[list[Example]]:
     seen = set()
-    rows = corpus.occurrences(session, only=corpus.TRAINING)
     for _, group in groupby(rows, key=lambda row: row.document_id):
         examples = []
         for row in group:

@@ -59,10 +59,11 @@ class Retraining:
             origin = self.origin = chosen_origin(session)
             labelled, fingerprint = corpus.labelled(session), training.fingerprint(session)
             labels = examples.LabelSet(session)
-            documents, unread = [], examples.all_documents(session, labels)
-            for some in batching.passages(unread, len, examples.LONGEST_DOCUMENT):
-                documents += some
-                yield None
+            unread = examples.all_documents(session, labels)
+        documents = []
+        for some in batching.passages(unread, len, examples.LONGEST_DOCUMENT):
+            documents += some
+            yield None
         if origin is None or not documents:
             raise UserError("The labels that it was to learn from have been withdrawn.")
         self._update(**labelled._asdict())

@@ -92,6 +92,8 @@ def _work(folder: Path) -> None:
     threading.Thread(target=exit_with_parent, daemon=True).start()
     with suppress(psutil.AccessDenied):  # it is already lower
         psutil.Process().nice(getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10))
+    # On a busy machine, torch's threads would spend most of their turns spinning for each other.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     # By name, so that the import rules can tell that the server itself loads no torch.
     with heavy.importing():
         worker = importlib.import_module("annotator.learning.worker")
