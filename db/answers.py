@@ -15,6 +15,7 @@ from sqlalchemy import (
     exists,
     func,
     insert,
+    or_,
     select,
     update,
 )
@@ -101,6 +102,13 @@ _OUTDATED = exists().where(
 )
 _REVISITED = update(Revisit).where(Revisit.sentence_id.in_(_IDS)).values(pending=_OUTDATED)
 _UNCOMPARED = delete(Comparison).where(Comparison.sentence_id.in_(_IDS))
+
+
+def marking(label_ids: Sequence[int]) -> ColumnElement[bool]:
+    """True of an answer with an entity that has one of these labels."""
+    # The label closes each stored span. Reading that as text spares parsing the JSON.
+    stored = func.replace(Answer.spans, " ", "")
+    return or_(*(func.instr(stored, f",{id}]") > 0 for id in label_ids))
 
 
 def with_key(session: Session, key: str) -> Answer | None:

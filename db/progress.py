@@ -46,7 +46,7 @@ def finished_by(session: Session, user_id: int, since: float) -> tuple[int, int]
 
 def latest_times(session: Session, user_id: int, count: int) -> Sequence[int]:
     """The milliseconds that a person's newest sentences took, but for corrections."""
-    return session.scalars(_OWN_TIMES, {"user": user_id, "count": count}).all()
+    return [*filter(None, session.scalars(_OWN_TIMES, {"user": user_id, "count": count}))]
 
 
 def finished(session: Session, names: Names) -> tuple[Counter[int], Counter[int]]:

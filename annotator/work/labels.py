@@ -110,7 +110,7 @@ def merge(project: Project, label_id: int, into_id: int) -> None:
             _rename(session, kept, new, version)
             gone.name = old
         _absorb(session, gone, kept)
-    _compare_again(project)
+    _compare_again(project, label_id)
 
 
 def retire(project: Project, label_id: int) -> None:
@@ -121,7 +121,7 @@ def retire(project: Project, label_id: int) -> None:
             raise UserError("A project needs at least one label.")
         label.retired_in = version
         session.execute(delete(Revisit).where(Revisit.label_id == label.id))
-    _compare_again(project)
+    _compare_again(project, label_id)
 
 
 def restore(project: Project, label_id: int) -> None:
@@ -144,7 +144,7 @@ def restore(project: Project, label_id: int) -> None:
             _absorb(session, label, again)
         else:
             label.retired_in = None
-    _compare_again(project)
+    _compare_again(project, label_id)
 
 
 def set_guidelines(project: Project, text: str) -> None:
@@ -199,8 +199,8 @@ def _absorb(session: Session, gone: Label, kept: Label) -> None:
     session.execute(delete(Revisit).where(Revisit.label_id == gone.id))
 
 
-def _compare_again(project: Project) -> None:
-    """Answers that differed may now agree, and the other way round."""
+def _compare_again(project: Project, label_id: int) -> None:
+    """Answers that differed on this label may now agree, and the other way round."""
 
     def compare(session: Session, ids: list[int]) -> None:
         answers.refresh(session, ids)
@@ -209,7 +209,9 @@ def _compare_again(project: Project) -> None:
 
     disputed = select(Sentence.id).where(corpus.ANY_KIND, Sentence.status == "disputed")
     with project.db.read() as session:
-        ids = session.scalars(disputed.union(select(Comparison.sentence_id))).all()
+        marked = answers.marking(corpus.label_names(session).same_as(label_id))
+        several = Answer.sentence_id.in_(disputed.union(select(Comparison.sentence_id)))
+        ids = session.scalars(select(Answer.sentence_id).where(several, marked).distinct()).all()
     bulk.in_short_writes(project.db, tallies.pieces_of(ids), compare)
     with project.db.write() as session:
         corpus.mark_changed(session)

@@ -100,10 +100,7 @@ def _in_state(session: Session, user_id: int, state: State) -> list[ColumnElemen
 def _with_label(names: Names, name: str) -> ColumnElement[bool]:
     if name not in names.ids():
         raise UserError(f"This project has no label {name!r}.")
-    # The label closes each stored span. Reading that as text spares parsing the JSON.
-    stored = func.replace(Answer.spans, " ", "")
-    closing = [func.instr(stored, f",{id}]") > 0 for id in names.same_as(names.ids()[name])]
-    return _in_force(or_(*closing))
+    return _in_force(answers.marking(names.same_as(names.ids()[name])))
 
 
 def _answered_by(session: Session, user_id: int, name: str) -> ColumnElement[bool]:
