@@ -19,7 +19,7 @@ from annotator.project import Project
 from annotator.web.desk import AlreadyOpen, Desk, claim
 from annotator.web.guard import LOOPBACK
 from annotator.web.scratch import scratch_folder
-from annotator.work import accounts, agreement, credentials, projects
+from annotator.work import accounts, projects
 
 # Always the same, because a browser keeps unsent answers by address.
 DEFAULT_PORT = 7373
@@ -104,8 +104,5 @@ def _attend(server: uvicorn.Server, desk: Desk, browser: bool) -> None:
     if browser:
         # A text-mode browser would not return.
         threading.Thread(target=webbrowser.open, args=(desk.url,), daemon=True).start()
-    with desk.project.db.read() as session:
-        if credentials.has_accounts(session):
-            agreement.load_library()
     desk.quitting.wait()
     server.should_exit = True

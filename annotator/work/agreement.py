@@ -3,13 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import combinations
-from typing import Any
 
 from sqlalchemy.orm import Session
 
-from annotator import heavy
 from annotator.work import tallies
 
 Unit = tuple[int, ...]  # the labels that people gave to one token
@@ -35,20 +32,14 @@ class Agreement:
                 votes[value] += times
         if len(votes) < 2:
             return None
-        # NLTK's own `alpha` is this sum, but takes a record for every vote on every token.
-        disagreement = load_library().Disagreement
-        observed = sum(disagreement(Counter(u)) * len(u) * n for u, n in self.units.items())
-        return 1 - observed / votes.total() / disagreement(votes)
+        observed = sum(_disagreement(Counter(u)) * len(u) * n for u, n in self.units.items())
+        return 1 - observed / votes.total() / _disagreement(votes)
 
 
-@cache
-def load_library() -> Any:
-    """It takes a second to import, which a project with one person need never wait for."""
-    # Left in view of the garbage collector, it would stall requests by 0.1 s now and then.
-    with heavy.importing():
-        from nltk.metrics.agreement import AnnotationTask
-
-    return AnnotationTask()
+def _disagreement(votes: Counter[int]) -> float:
+    """The chance that two of them differ. Tests hold alpha to NLTK's, whose import takes 100 MB."""
+    total = votes.total()
+    return sum(count * (total - count) for count in votes.values()) / (total * (total - 1))
 
 
 @dataclass
