@@ -105,6 +105,8 @@ class Trial:
         family = target.children(recursive=True)
         earlier = self.model_folders()
         self.begin(aim)
+        if aim == "import":
+            family = target.children(recursive=True)
         time.sleep(self.chance.expovariate(1 / AIMS[aim]))
         # A dying server takes longer to let go of its worker than a swap lasts.
         held = victim == "server" and aim.endswith("swap")
@@ -121,6 +123,9 @@ class Trial:
         if victim == "server":
             self.app.process.communicate()
             self.app.start()
+            # As if its reply had been lost, which a kill seldom brings about.
+            last = list(self.answering.acknowledged.values())[-1]
+            self.app.call(f"{self.answering.route}/answers", last)
         return hits
 
     def _hits(

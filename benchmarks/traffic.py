@@ -8,6 +8,7 @@ from typing import Any
 from urllib.error import HTTPError
 from uuid import uuid4
 
+from annotator.web.errands import LARGE_BYTES
 from benchmarks.driving import App
 
 # Few sentences are finished, and then corrected over and over, so that retrains stay short.
@@ -66,7 +67,9 @@ class Answering(threading.Thread):
 
 
 def text_to_import(number: int) -> str:
-    return "".join(f"Maria wrote {number}x{n}. Omar read {n}x.\n\n" for n in range(NEW))
+    """Every other one is large enough for the server to give it a process of its own."""
+    more = " and more" * (number % 2) * (LARGE_BYTES // NEW // 8)
+    return "".join(f"Maria wrote {number}x{n}{more}. Omar read {n}x.\n\n" for n in range(NEW))
 
 
 def import_from_the_page(app: App, text: str) -> bool:
