@@ -102,7 +102,7 @@ def test_the_training_tab_follows_retrains_and_crashes(page, project, gold):
         wait_for(app.worker)
         assert "is in use" in spanloop("train", project.folder)
         expect(tab.locator("#versions")).to_contain_text("Retrain")
-        expect(tab.locator("#loss-curve canvas, #loss-curve svg.marks")).to_be_visible()
+        expect(tab.locator("#loss-curve svg")).to_be_visible()
 
         for _ in range(2):
             worker = wait_for(app.worker)

@@ -36,7 +36,7 @@ def test_a_lead_sees_the_outlook_goes_back_and_steers(lead, project, gold, small
         "Doubling the labels (34 more sentences, about 3 min"
     )
     for plot in ("#learning-curve", "#corrections"):
-        assert tab.locator(f"{plot} .marks").bounding_box()["width"] > 300
+        assert tab.locator(f"{plot} svg").bounding_box()["width"] > 300
     expect(tab.locator("#label-scores")).to_contain_text("DATE")
     expect(tab.locator("#confusions")).to_contain_text("with the wrong edges")
 

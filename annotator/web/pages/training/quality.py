@@ -1,27 +1,20 @@
 """Are we done? The learning curve, what more labels would buy, and where the model goes wrong."""
 
-import json
-from collections.abc import Sequence
 from typing import Any
 
 import gradio as gr
-from gradio.components.plot import PlotData
 from sqlalchemy.orm import Session
 
 from annotator.web import widgets
 from annotator.web.desk import Desk
 from annotator.web.language import t
+from annotator.web.pages.training.chart import Point, line_chart
 from annotator.web.pages.training.common import Ticks, keep_drawn, points
 from annotator.work.quality import Confusion, Quality, quality
 from db import corpus, training
 
 BY_LABEL = ["Label", "F1", "Precision", "Recall", "Entities"]
 CONFUSIONS = ["Mistake", "Times", "Example"]
-BLUE = "#2f7fd1"
-AXIS = {
-    **dict.fromkeys(("labelColor", "titleColor", "tickColor", "domainColor"), "#7d8490"),
-    **{"gridColor": "#7d849033", "labelFontSize": 12, "titleFontSize": 13, "tickCount": 6},
-}
 # Less than this is not worth doubling the work for.
 SMALL_GAIN = 0.01
 
@@ -34,8 +27,10 @@ def build(desk: Desk, ticks: Ticks) -> None:
     gr.Markdown("### Are we done?")
     verdict = gr.HTML(elem_id="outlook", apply_default_css=False)
     with gr.Row():
-        curve = gr.Plot(show_label=False, elem_id="learning-curve", min_width=340, visible=False)
-        effort = gr.Plot(show_label=False, elem_id="corrections", min_width=340, visible=False)
+        curve, effort = (
+            gr.HTML(elem_id=name, min_width=340, apply_default_css=False)
+            for name in ("learning-curve", "corrections")
+        )
     with gr.Row():
         options: dict[str, Any] = {**widgets.PLAIN_TABLE, "visible": False}
         labels = gr.Dataframe(headers=BY_LABEL, elem_id="label-scores", **options)
@@ -57,8 +52,8 @@ def _draw(session: Session) -> list[Any]:
     confusions = [[_mistake(row), row.times, row.example] for row in found.confusions]
     return [
         widgets.notice(_verdict(found), "done" if found.gain else "plain"),
-        gr.Plot(_curve(found), visible=bool(found.curve)),
-        gr.Plot(_corrections(found), visible=len(found.periods) > 1),
+        _curve(found),
+        _corrections(found),
         gr.update(value=widgets.table(BY_LABEL, labels), visible=bool(labels)),
         gr.update(value=widgets.table(CONFUSIONS, confusions), visible=bool(confusions)),
     ]
@@ -105,46 +100,12 @@ def _mistake(row: Confusion) -> str:
     return t("{label} taken for {other}", label=row.right, other=row.found)
 
 
-def _curve(found: Quality) -> PlotData:
-    rows = [
-        {"x": p.sentences, "y": 100 * p.f1, "low": 100 * p.low, "high": 100 * p.high}
-        for p in found.curve
-    ]
-    band = {
-        "mark": {"type": "area" if len(rows) > 1 else "rule", "color": BLUE, "opacity": 0.2},
-        "encoding": {"y": {"field": "low"}, "y2": {"field": "high"}},
-    }
-    titles = t("Sentences learnt from"), t("Control F1, with its 95% interval")
-    return _chart(rows, *titles, [band], from_zero=False)
+def _curve(found: Quality) -> str:
+    curve = [Point(p.sentences, 100 * p.f1, (100 * p.low, 100 * p.high)) for p in found.curve]
+    return line_chart(curve, (t("Sentences learnt from"), t("Control F1, with its 95% interval")))
 
 
-def _corrections(found: Quality) -> PlotData:
-    rows = [{"x": period.answers, "y": period.corrections} for period in found.periods]
+def _corrections(found: Quality) -> str:
+    rates = [Point(*period) for period in found.periods] if len(found.periods) > 1 else []
     titles = t("Sentences answered with suggestions"), t("Corrections per sentence")
-    return _chart(rows, *titles, [], from_zero=True)
-
-
-def _chart(
-    rows: Sequence[dict[str, float]], x: str, y: str, under: list[Any], *, from_zero: bool
-) -> PlotData:
-    """In Vega-Lite, which Gradio draws in the browser. Its own line plot has no bands."""
-    tips = [{"field": "x", "title": x}, {"field": "y", "title": y, "format": ".1f"}]
-    line = {
-        "mark": {"type": "line", "color": BLUE, "point": {"color": BLUE}},
-        "encoding": {"tooltip": tips},
-    }
-    number = {"type": "quantitative"}
-    chart = {
-        "data": {"values": rows},
-        # Gradio gives a plot no width to fill, and no theme: this grey reads in light and dark.
-        "width": 480,
-        "background": "transparent",
-        "config": {"axis": AXIS, "view": {"stroke": None}},
-        "height": 220,
-        "encoding": {
-            "x": number | {"field": "x", "title": x, "axis": {"tickMinStep": 1}},
-            "y": number | {"field": "y", "title": y, "scale": {"zero": from_zero}},
-        },
-        "layer": [*under, line],
-    }
-    return PlotData(type="altair", plot=json.dumps(chart))
+    return line_chart(rates, titles, y_covers=[0])

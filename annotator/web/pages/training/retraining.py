@@ -1,16 +1,17 @@
 """The state of learning, and the retrain that is running."""
 
+import math
 import time
 from html import escape
 from typing import Any
 
 import gradio as gr
-import pandas as pd
 from sqlalchemy.orm import Session
 
 from annotator.web import widgets
 from annotator.web.desk import Desk
 from annotator.web.language import message, t
+from annotator.web.pages.training.chart import Point, line_chart
 from annotator.web.pages.training.common import Ticks, clock, interval, keep_drawn, points
 from annotator.web.widgets import explained, notice
 from annotator.work import retrains
@@ -39,17 +40,7 @@ def build(desk: Desk, tab: gr.Tab, ticks: Ticks) -> None:
         cancel_button = gr.Button("Cancel", interactive=False, scale=0)
         automatic = gr.Checkbox(label="Retrain by itself as labels grow", container=False)
     box = widgets.message_box()
-    loss = gr.LinePlot(
-        x="done",
-        y="loss",
-        x_title="Retrain done, %",
-        y_title="Loss per token",
-        x_lim=[0, 100],
-        height=200,
-        show_label=False,
-        visible=False,
-        elem_id="loss-curve",
-    )
+    loss = gr.HTML(elem_id="loss-curve", apply_default_css=False)
     keep_drawn(desk, ticks, [status], _status, lambda html: [html])
     keep_drawn(desk, ticks, [cancel_button, loss], _progress, _draw_progress)
     tab.select(is_automatic, None, automatic, show_progress="hidden")
@@ -69,8 +60,10 @@ def _progress(session: Session) -> tuple[bool, list[list[float]]]:
 
 def _draw_progress(progress: tuple[bool, list[list[float]]]) -> list[Any]:
     active, losses = progress
-    curve = pd.DataFrame([(100 * x, y) for x, y in losses], columns=["done", "loss"])
-    return [gr.Button(interactive=active), gr.LinePlot(curve, visible=bool(losses))]
+    curve = [Point(100 * done, loss) for done, loss in losses if math.isfinite(loss)]
+    titles = t("Retrain done, %"), t("Loss per token")
+    chart = line_chart(curve, titles, size=(1100, 190), x_covers=[0, 100], y_covers=[0])
+    return [gr.Button(interactive=active), chart]
 
 
 def _status(session: Session) -> str:
