@@ -115,15 +115,17 @@ def test_another_projects_model_suggests_under_our_labels_and_yields(
         }
         assert served[0]["source"] == "starter" and len(found & right) > 0.6 * len(found) > 15
 
-        people = [s for s in served if any(span["label"] == "Person" for span in s["spans"])]
-        for sentence in people[:8]:
+        settle(worker)  # now that all are leased, all get suggestions
+        held = take(new, 0, client="tab", holding=[s["id"] for s in served])["held"]
+        people = [s for s in held if any(span["label"] == "Person" for span in s["spans"])]
+        for sentence in people[:14]:
             spans = [
                 (s["start"], s["end"], s["label"].replace("Person", "Thing"))
                 for s in sentence["spans"]
             ]
             reply(new, sentence, spans)
         settle(worker)
-        later = take(new, 0, client="tab", holding=[s["id"] for s in people[8:]])["held"]
+        later = take(new, 0, client="tab", holding=[s["id"] for s in people[14:]])["held"]
         labels = [span["label"] for sentence in later for span in sentence["spans"]]
         assert labels.count("Thing") > labels.count("Person")
 

@@ -1,5 +1,7 @@
+import gc
 import shutil
 import threading
+import weakref
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -150,3 +152,17 @@ def test_an_encoder_without_its_tokenizer_is_refused(tiny_bert, tmp_path):
     folder = shutil.copytree(tiny_bert, tmp_path / "bert", ignore=lambda *_: ["tokenizer.json"])
     with pytest.raises(UserError, match="cannot be used as an encoder"):
         hub.fresh_encoder(str(folder))
+
+
+def test_a_retrain_frees_the_model_before_it_without_the_garbage_collector(worker, project):
+    gc.disable()
+    try:
+        for _ in range(2):
+            encoder = worker.live.learner.encoder
+            parts = [weakref.ref(part) for part in (*encoder.modules(), encoder.tokenizer)]
+            del encoder
+            retrains.request(project, "button")
+            settle(worker)
+            assert [part() for part in parts if part()] == []
+    finally:
+        gc.enable()
