@@ -1,4 +1,6 @@
 import socket
+import subprocess
+import sys
 import tempfile
 
 import pytest
@@ -7,6 +9,7 @@ from annotator.errors import UserError
 from annotator.web import scratch
 from annotator.web.desk import ADDRESS_FILE
 from annotator.web.server import serve
+from benchmarks.driving import environment
 
 
 def test_a_taken_port_is_named_and_leaves_the_project_free(project):
@@ -31,3 +34,13 @@ def test_a_killed_servers_files_go_and_a_running_ones_stay(tmp_path, monkeypatch
     with scratch.scratch_folder() as first, scratch.scratch_folder() as second:
         assert set(tmp_path.iterdir()) == {first, second}
     assert not any(tmp_path.iterdir())
+
+
+def test_gradio_writes_no_stubs_on_the_way_up():
+    script = (
+        "import sys, annotator.web\n"
+        "sys.addaudithook(lambda e, a: e == 'open' and str(a[0]).endswith('.pyi') and print(a))\n"
+        "import gradio; print(gradio.Button.click.__name__)"
+    )
+    said = subprocess.check_output([sys.executable, "-c", script], env=environment(), text=True)
+    assert said.split() == ["event_trigger"]

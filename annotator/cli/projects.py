@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from annotator import home
+from annotator import heavy, home
 from annotator.cli.common import PATH, json_option, opened, project_argument, score_line
 
 
@@ -19,7 +19,8 @@ def serve(
     folder: Path | None, host: str, port: int | None, url: str | None, no_browser: bool
 ) -> None:
     """Open the app on this project, else the last one, else the demo."""
-    from annotator.web.server import serve
+    with heavy.importing():
+        from annotator.web.server import serve
 
     serve(folder and home.find(folder), host, port, url, browser=not no_browser)
 
@@ -48,7 +49,8 @@ def new(folder: Path, labels: str, language: str | None, model: str | None) -> N
 @json_option
 def status(folder: Path, as_json: bool) -> None:
     """Show progress and the model in use."""
-    from annotator.work.status import status
+    with heavy.importing():
+        from annotator.work.status import status
 
     with opened(folder) as project:
         state = status(project)
