@@ -63,8 +63,9 @@ def _answers_a_second(db: Database) -> int:
         return sum(at > time.time() - 1 for at in session.scalars(_LAST.limit(30)))
 
 
-def pieces_of(items: Sequence[T]) -> list[Sequence[T]]:
-    return [items[first : first + PIECE] for first in range(0, len(items), PIECE)]
+def pieces_of(items: Sequence[T], size: int | None = None) -> list[Sequence[T]]:
+    size = size or PIECE
+    return [items[first : first + size] for first in range(0, len(items), size)]
 
 
 def in_short_writes(

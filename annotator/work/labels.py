@@ -212,6 +212,6 @@ def _compare_again(project: Project, label_id: int) -> None:
         marked = answers.marking(corpus.label_names(session).same_as(label_id))
         several = Answer.sentence_id.in_(disputed.union(select(Comparison.sentence_id)))
         ids = session.scalars(select(Answer.sentence_id).where(several, marked).distinct()).all()
-    bulk.in_short_writes(project.db, tallies.pieces_of(ids), compare)
+    bulk.in_short_writes(project.db, bulk.pieces_of(ids, tallies.PIECE), compare)
     with project.db.write() as session:
         corpus.mark_changed(session)

@@ -51,11 +51,7 @@ def catch_up(project: Project) -> None:
         ids = session.scalars(
             select(Comparison.sentence_id).where(Comparison.tally.is_(None))
         ).all()
-    bulk.in_short_writes(project.db, pieces_of(ids), count)
-
-
-def pieces_of(sentence_ids: Sequence[int]) -> list[Sequence[int]]:
-    return [sentence_ids[first : first + PIECE] for first in range(0, len(sentence_ids), PIECE)]
+    bulk.in_short_writes(project.db, bulk.pieces_of(ids, PIECE), count)
 
 
 def totals(session: Session) -> Counter[Pattern]:
