@@ -10,6 +10,11 @@ import torch
 
 CUDA_WHEELS = "https://download.pytorch.org/whl/cu"
 
+# oneDNN and torch each keep the code for 1,024 shapes of bfloat16 product, half a gigabyte in all,
+# and replacing it fragments the heap without end. Only the layers of one batch share shapes.
+for cache_size in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+    os.environ.setdefault(cache_size, "64")
+
 
 @cache
 def best_device() -> torch.device:

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import pytest
 import torch
 
@@ -73,3 +77,20 @@ def test_bfloat16_stays_close_to_float32(tiny_bert, monkeypatch):
         encoder.freeze()
         found.append(torch.cat(encoder.features(alone(SENTENCES))))
     assert 0 < (found[0] - found[1]).abs().max() < 0.1
+
+
+MANY_SHAPES = """
+import psutil, torch
+from models import devices
+weight = torch.ones(64, 64, dtype=devices.precision(torch.device("cpu")))
+before = psutil.Process().memory_info().rss
+for rows in range(100, 700):
+    torch.nn.functional.linear(weight.new_ones(rows, 64), weight)
+print(psutil.Process().memory_info().rss - before)
+"""
+
+
+def test_batches_of_ever_new_shapes_do_not_fill_the_memory():
+    bare = {name: value for name, value in os.environ.items() if "CACHE_CAPACITY" not in name}
+    grown = subprocess.check_output([sys.executable, "-c", MANY_SHAPES], env=bare)
+    assert int(grown) < 200e6
