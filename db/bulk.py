@@ -32,7 +32,12 @@ LATELY_SECONDS = 60
 CACHE_KB = 80_000
 
 _NOW = bindparam("now", type_=Float)
-_LAST = select(Answer.created_at).where(Answer.import_id.is_(None)).order_by(Answer.id.desc())
+# A dispute's row is nobody's work: a long write would give way to those that it made itself.
+_LAST = (
+    select(Answer.created_at)
+    .where(Answer.import_id.is_(None), Answer.status + "" != "disputed")
+    .order_by(Answer.id.desc())
+)
 _AT_WORK = select(
     exists().where(Lease.expires_at > _NOW)
     | (_LAST.limit(1).scalar_subquery() > _NOW - LATELY_SECONDS)
