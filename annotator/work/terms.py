@@ -33,6 +33,13 @@ def set_terms(project: Project, label: str, lines: Iterable[str]) -> int:
             terms[term] = None
         if len(terms) > MOST_TERMS:
             raise UserError(f"A list can have {MOST_TERMS:,} terms at most.")
+    # Two lists that were written at the same time would both stay.
+    with project.lock("terms"):
+        _replace(project, label, list(terms))
+    return len(terms)
+
+
+def _replace(project: Project, label: str, terms: Sequence[str]) -> None:
     with project.db.read() as session:
         label_id = _label_id(session, label)
         old = session.scalars(select(Term.id).where(Term.label_id == label_id)).all()
@@ -47,9 +54,8 @@ def set_terms(project: Project, label: str, lines: Iterable[str]) -> int:
         session.connection().execute(delete(Term).where(among(Term.id, ids)))
 
     # In this order, a crash between two writes loses no term.
-    in_short_writes(project.db, pieces_of(list(terms)), add)
+    in_short_writes(project.db, pieces_of(terms), add)
     in_short_writes(project.db, pieces_of(old), remove)
-    return len(terms)
 
 
 def read_terms(path: Path, encoding: str | None = None) -> Iterator[str]:

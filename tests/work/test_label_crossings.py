@@ -1,7 +1,10 @@
 """Changes of labels where they meet disputes, scores, term lists and queues."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from annotator.text.values import Sentence, Span
 from annotator.work import (
@@ -14,6 +17,8 @@ from annotator.work import (
     revisits,
     terms,
 )
+from db import bulk
+from db.schema import Answer
 from db.schema.learning import Term
 from tests.conftest import add
 from tests.teams import ANA, BO, LEAD, decide, exported, hire, say, take, taught, triples
@@ -162,3 +167,22 @@ def test_a_share_of_nothing_calls_off_sentences_that_are_in_hand(team):
     for id in (1, 2):
         say(team, ANA, id)
     assert take(team, BO) == []
+
+
+def test_of_two_lists_set_at_once_one_stands_whole(team):
+    lists = [[f"{town} {number}" for number in range(5000)] for town in ("Oslo", "Rome")]
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(lambda lines: terms.set_terms(team, "LOC", lines), lists))
+    assert terms.terms_of(team, "LOC", 20_000) in lists
+
+
+def test_the_disputes_that_a_change_makes_do_not_pass_for_people_at_work(team, monkeypatch):
+    say(team, ANA, 1, [CITY, (0, 3, "PER")])
+    say(team, BO, 1, [(9, 13, "ORG")])
+    assert bulk.people_at_work(team.db)
+    stopped = time.time()
+    labels.merge(team, ORG, LOC)
+    with team.db.read() as session:
+        assert session.scalar(select(func.max(Answer.created_at))) > stopped
+    monkeypatch.setattr(bulk.time, "time", lambda: stopped + bulk.LATELY_SECONDS)
+    assert not bulk.people_at_work(team.db)
