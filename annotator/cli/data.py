@@ -44,7 +44,7 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 @click.option("--tag-names", metavar="O,B-PER,…", help="The names of numbered tags, from 0 on.")
 @click.option(
     "--offsets",
-    type=click.Choice(["code-points", "utf-16"]),
+    type=click.Choice(["code-points", "utf-16", "composed"]),
     help="What the offsets count, where a file does not show it.",
 )
 def import_(folder: Path, files: tuple[Path, ...], preview: bool, **options: Any) -> None:

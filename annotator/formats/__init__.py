@@ -109,6 +109,7 @@ def _read_file(reading: Reading) -> Iterator[Document]:
         raise FormatError(f"{FORMATS[name].title} can be written, but not read.")
     if name not in records.PARSERS:  # they are counted record by record
         report.formats[name] += 1
+    reading.reader = reader
     yield from reader(reading)
     if name != "xlsx" and file.size:
         report.encodings[reading.encoding] += 1

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from annotator.text.documents import flatten
@@ -16,6 +15,7 @@ from .json_values import dump, values
 from .offsets import Mark
 from .reading import Reading
 
+BY_SCRIPT = "not utf-16"  # as "offsets", of a record that no browser has counted
 _LABEL_KEYS = ("entities", "label", "labels", "annotations")
 # Metadata with one of these keys is set apart, or the record would not read back as it was.
 _RESERVED = {*_LABEL_KEYS, "text", "meta", "status", "annotator", "labelled_by", "offsets"}
@@ -33,12 +33,12 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     key, labels = fields.text_key(record, reading), label_key(record)
     text = record[key]
     items = record[labels] if labels else []
-    unit = record.get("offsets") if record.get("offsets") in offsets.CHOICES else None
+    unit, by_script = offsets.declared(record), record.get("offsets") == BY_SCRIPT
     marks = _marks(items, reading)
     scores = record.get("confidences") if record.get("labelled_by") == "model" else None
     if isinstance(scores, list) and len(scores) == len(marks):
         marks = list(map(_scored, marks, scores))
-    marks = offsets.placed(text, marks, reading, lean=partial(_lean, reading), unit=unit)
+    marks = offsets.placed(text, marks, reading, unit=unit, utf16=not by_script)
 
     # doccano lists every text, whether or not anyone has looked at it.
     status = fields.status_of(record, "finished" if marks else "untouched")
@@ -47,7 +47,7 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     reading.notes["Relations, left out"] += len(fields.listed(record, "relations"))
     used = [key, labels, "relations", *fields.state_keys(record, status)]
     used += [name for name in ("Comments", "annotation_approver") if not record.get(name)]
-    used += ["offsets"] * bool(unit) + ["confidences"] * bool(scores)
+    used += ["offsets"] * bool(unit or by_script) + ["confidences"] * bool(scores)
     meta = fields.meta_of(record, used)
 
     state = fields.state_of(record, status)
@@ -82,22 +82,6 @@ def _marks(items: list[Any], reading: Reading) -> list[Mark]:
     return marks
 
 
-def _lean(reading: Reading) -> int:
-    if "lean" not in reading.memory:
-        # The rows of a table are not looked ahead at.
-        found = _evidences(reading.ahead()) if reading.memory.get("json") else ()
-        reading.memory["lean"] = offsets.leaning(found)
-    return reading.memory["lean"]
-
-
-def _evidences(reading: Reading) -> Iterator[int | None]:
-    for _, record in values(reading):
-        if isinstance(record, dict) and (labels := label_key(record)):
-            with suppress(FormatError):
-                text = record[fields.text_key(record, reading)]
-                yield offsets.evidence(text, _marks(record[labels], reading))
-
-
 def _member(record: Record, reading: Reading) -> str | None:
     """The author, where the file is one of a doccano zip: it has the same texts for each member."""
     file = reading.file
@@ -122,7 +106,8 @@ def write(documents: Iterable[Document], writing: Writing) -> Iterator[str]:
         marks = fields.marks_to_write(whole)
         spans = [[mark.start, mark.end, mark.label] for mark in marks]
         record: Record = {"text": whole.text, "label": spans}
-        if offsets.evidence(whole.text, marks) is not None:  # doccano counts as a browser does
+        record |= fields.unit_record(whole.text, marks)
+        if offsets.evidence("utf-16", whole.text, marks) is not None:  # as a browser counts
             units = offsets.to_utf16(whole.text)
             record["label"] = [[units[mark.start], units[mark.end], mark.label] for mark in marks]
             record["offsets"] = "utf-16"

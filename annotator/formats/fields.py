@@ -12,7 +12,7 @@ from annotator.text.tokens import align
 from annotator.text.values import Document, Guess, Sentence, Span, Status, Token
 
 from .common import NESTING_LIMIT, SENTENCE_LIMIT, SPAN_LIMIT, FormatError, quoted, too_long
-from .offsets import Mark, outside
+from .offsets import Mark, evidence, outside
 from .reading import Reading
 
 Record = dict[str, Any]
@@ -112,6 +112,10 @@ def range_of(item: Any, text: str) -> Token:
     if not 0 <= start < end <= len(text):
         raise outside(start, end, text)
     return start, end
+
+
+def bare_mark(item: Any) -> Mark:
+    return Mark(*_edges(item), "")
 
 
 def mark_of(item: Any) -> Mark:
@@ -227,6 +231,11 @@ def span_record(mark: Mark) -> Record:
     if mark.by_model:
         span["source"] = "model"
     return span
+
+
+def unit_record(text: str, marks: list[Mark]) -> Record:
+    """Says what the offsets count, where a reader would have to work it out."""
+    return {} if evidence("composed", text, marks) is None else {"offsets": "code-points"}
 
 
 def state_record(sentence: Sentence, with_status: bool) -> Record:

@@ -13,7 +13,7 @@ from . import fields
 from .common import FormatError, Writing, quoted
 from .fields import STATUSES, Record
 from .json_values import dump
-from .offsets import placed
+from .offsets import Mark, declared, placed
 from .reading import Reading
 from .tags import is_tag
 
@@ -34,19 +34,23 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     # Tickets and orders have such states too, and without spans they are no answer.
     own_status = "spans" not in record and status in ("finished", "partial", "disputed")
     status = "untouched" if own_status else status
-    marks = placed(text, list(map(fields.mark_of, fields.listed(record, "spans"))), reading)
+    marks = list(map(fields.mark_of, fields.listed(record, "spans")))
+    count, unit = len(marks), declared(record)
+    marks += map(fields.bare_mark, fields.listed(record, "unsure"))
+    marks = placed(text, marks, reading, unit=unit)
     if len(record) == 2 and spans is not None and len(text) <= LONG_RECORD:  # the usual record
         return [fields.checked(Document(text, (fields.labelled(text, marks, status, reading),)))]
     whole = fields.labelled(
         text,
-        marks,
+        marks[:count],
         status,
         reading,
         tokens=fields.tokens_in(fields.listed(record, "tokens"), text),
-        unsure=fields.stretches(fields.listed(record, "unsure"), text),
+        unsure=fields.stretches([[mark.start, mark.end] for mark in marks[count:]], text),
         **fields.state_of(record, status),
     )
     used = [key, "spans", "tokens", "unsure", *fields.state_keys(record, status)]
+    used += ["offsets"] * bool(unit)
     if own_status:
         used.remove("status")
     parts = record.get("sentences")
@@ -115,8 +119,9 @@ def _holds_labels(value: Any) -> bool:
 def write(documents: Iterable[Document], writing: Writing) -> Iterator[str]:
     for document in documents:
         whole = flatten(document)
-        spans = list(map(fields.span_record, fields.marks_to_write(whole)))
-        record: Record = {"text": whole.text, "spans": spans}
+        marks = fields.marks_to_write(whole)
+        record: Record = {"text": whole.text, "spans": list(map(fields.span_record, marks))}
+        record |= fields.unit_record(whole.text, marks + [Mark(*at, "") for at in whole.unsure])
         for key, ranges in (("tokens", whole.tokens), ("unsure", whole.unsure)):
             if ranges:
                 record[key] = ranges

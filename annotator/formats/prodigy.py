@@ -13,7 +13,7 @@ from . import fields
 from .common import FormatError, Writing, quoted
 from .fields import SKIPPED, Record
 from .json_values import dump
-from .offsets import placed
+from .offsets import declared, placed
 from .reading import Reading
 
 _ANSWERS = ("accept", "reject", "ignore")
@@ -36,7 +36,7 @@ def parse(record: Record, reading: Reading) -> list[Document]:
         reading.notes[SKIPPED] += 1
         items = []
     reading.notes["Relations, left out"] += len(fields.listed(record, "relations"))
-    marks = placed(text, list(map(fields.mark_of, items)), reading)
+    marks = placed(text, list(map(fields.mark_of, items)), reading, unit=declared(record))
     if record.get("answer") == "accept":
         marks = [mark._replace(by_model=False) for mark in marks]
     tokens = None
@@ -48,6 +48,7 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     whole = fields.labelled(text, marks, status, reading, tokens=tokens, **state)
     used = [key, "spans", "tokens", "answer", "relations", "versions", "sessions", "view_id"]
     used += [name for name in record if name.startswith("_")]
+    used += ["offsets"] * bool(declared(record))
     meta = fields.meta_of(record, [*used, *fields.state_keys(record, status)])
     if is_question(record):  # each question about a text has its own score
         meta.pop("score", None)
@@ -101,7 +102,7 @@ def write(documents: Iterable[Document], writing: Writing) -> Iterator[str]:
         for span in spans:
             first, last = covered(tokens, span["start"], span["end"])
             span |= {"token_start": first, "token_end": last - 1}
-        record: Record = {"text": text, "spans": spans}
+        record: Record = {"text": text, "spans": spans} | fields.unit_record(text, marks)
         record["tokens"] = [
             {"text": text[a:b], "start": a, "end": b, "id": id, "ws": text[b : b + 1].isspace()}
             for id, (a, b) in zip(count(), tokens)

@@ -5,12 +5,16 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from annotator.text.values import Document
+
 from .common import FormatError, Options, Report, quoted
 from .decoding import check_encoding, detect_encoding, read_blocks, split_lines
 from .inputs import File
 
 
 class Reading:
+    reader: Callable[["Reading"], Iterator[Document]]  # its format's, once that is known
+
     def __init__(
         self,
         file: File,
@@ -56,9 +60,13 @@ class Reading:
     def lines(self) -> Iterator[str]:
         return split_lines(self.blocks())
 
-    def ahead(self) -> "Reading":
+    def again(self) -> "Reading":
         """The same file for a look ahead, which reports nothing and passes over bad records."""
-        other = Reading(self.file, replace(self.options, skip_bad=True), Report())
+        return Reading(self.file, replace(self.options, skip_bad=True), Report())
+
+    def ahead(self) -> "Reading":
+        """A look ahead at a text file, whose encoding is detected only once."""
+        other = self.again()
         other.encoding = self.encoding
         return other
 

@@ -37,7 +37,6 @@ def kind_of(record: Record) -> str:
 
 
 def read(reading: Reading) -> Iterator[Document]:
-    reading.memory["json"] = True
     questions: dict[tuple[str, str | None, str], list[Document]] = {}
     for place, value in values(reading):
         try:
@@ -77,6 +76,6 @@ def _record(value: Any) -> Record:
         case str():
             return {"text": value}
         case [str(text), {"entities": list(entities)}]:  # spaCy's older training data
-            status = {"status": "finished", "offsets": "code-points"}
+            status = {"status": "finished", "offsets": doccano.BY_SCRIPT}
             return {"text": text, "entities": entities} | status
     raise FormatError(f'expected a JSON object with a "text", found {quoted(value)}.')
