@@ -16,8 +16,9 @@ TEXT_COMMENT = re.compile(r"#\s*text\s*=")
 
 HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "entity", "标签"}
 WORD_NAMES = ("word", "token", "words", "tokens", "字", "词")
-SENTENCE_NAME = re.compile(r"(?i)sent|句")
+_SENTENCE = re.compile(r"(?i)^(?!.*(?:word|token|字|词)).*(?:sent(?!iment)|句)")
 _PHRASES = {"NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
+_QUOTED = re.compile(r'"((?:[^"]|"")+)"')
 _INDEX = re.compile(r"\d+(?:[-.]\d+)?")
 
 
@@ -31,7 +32,8 @@ class Layout:
     heading: bool  # the first row names the columns
     characters: bool  # Chinese, one character a line
     convincing: bool  # could not be plain text that happens to have an "O" in it
-    counter: int | None = None  # the column that numbers the sentences, if no blank line ends them
+    counters: tuple[int, ...] = ()  # the columns that number sentences, if no blank line ends them
+    quoted: bool = False  # as a spreadsheet or pandas writes tokens that hold a comma or a quote
 
 
 def split_row(line: str, tabs: bool) -> list[str]:
@@ -61,16 +63,10 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
     heading = heading and not any(map(is_tag, rows[0]))
     columns = list(zip(*rows[heading:], strict=True))
 
-    tag = _tag_column(columns)
+    tag = tag_column(columns)
     if tag is None:
         return None
-    others = [index for index in range(width) if index != tag]
-    names = [name.lower() if heading else "" for name in rows[0]]
-    named = [index for index in others if names[index] in (*WORD_NAMES, "form")]
-    worded = [index for index in others if not _is_index(columns[index])] or others[-1:]
-    token = (named or [index for index in worded if not _is_id(columns[index])] or worded)[0]
-    counters = [i for i in others if SENTENCE_NAME.search(names[i]) and _has_runs(columns[i])]
-    counters = counters or [i for i in others if i < token and _has_runs(columns[i])]
+    token, counters = token_columns(rows[0] if heading else [""] * width, columns, tag)
     words, tags = columns[token], columns[tag]
     prefixed = any(value != "O" and is_tag(value) for value in tags)
     enough = len(rows) >= 5 or (len(rows) >= 2 and prefixed) or (width, tag) == (2, 1) or tabs
@@ -83,8 +79,32 @@ def find_layout(lines: Sequence[str]) -> Layout | None:
         heading=heading,
         characters=max(map(len, words)) == 1 and bool(UNSPACED.search("".join(words))),
         convincing=enough and len(rows) * 2 >= len(lines),
-        counter=counters[-1] if counters and not has_gaps else None,
+        counters=() if has_gaps else tuple(i for i in counters if _has_runs(columns[i])),
+        quoted=tabs and all(_QUOTED.fullmatch(word) for word in words if '"' in word),
     )
+
+
+def unquoted(word: str) -> str:
+    found = _QUOTED.fullmatch(word)
+    return found[1].replace('""', '"') if found and re.search('[,;"]', found[1]) else word
+
+
+def token_columns(
+    names: Sequence[str], columns: Sequence[Sequence[str]], tag: int, chosen: int | None = None
+) -> tuple[int, tuple[int, ...]]:
+    """The column of tokens, unless it is `chosen`, and those whose change ends a sentence."""
+    others = [index for index, values in enumerate(columns) if index != tag and values]
+    named = [index for index in others if names[index].lower() in (*WORD_NAMES, "form", "text")]
+    named.sort(key=lambda index: names[index].lower() == "text")
+    worded = [index for index in others if not _is_index(columns[index])] or others[-1:]
+    worded.sort(key=lambda index: _is_id(columns[index]) or bool(_SENTENCE.search(names[index])))
+    token = (named or worded)[0] if chosen is None else chosen
+    counters = [
+        index
+        for index in others
+        if _SENTENCE.search(names[index]) or (index < token and _has_runs(columns[index]))
+    ]
+    return token, tuple(index for index in counters if index != token)
 
 
 def _has_runs(values: Sequence[str]) -> bool:
@@ -101,15 +121,15 @@ def _is_index(values: Sequence[str]) -> bool:
     return values[0] in ("0", "1", "1-2") and all(map(_INDEX.fullmatch, values))
 
 
-def _holds_tags(values: Sequence[str]) -> bool:
+def holds_tags(values: Sequence[str]) -> bool:
     rest = [value for value in values if not is_tag(value)]
     if len(rest) * 2 <= len(values):
         return True
     return "O" in values and all(value.isupper() and is_bare_label(value) for value in rest)
 
 
-def _tag_column(columns: Sequence[Sequence[str]]) -> int | None:
-    found = [index for index, values in enumerate(columns) if _holds_tags(values)]
+def tag_column(columns: Sequence[Sequence[str]]) -> int | None:
+    found = [index for index, values in enumerate(columns) if holds_tags(values)]
     if len(found) > 1 and found[0] == 0:
         del found[0]  # tokens such as "O" and "B-52"
     labels = {index: {tag[2:] for tag in columns[index] if is_tag(tag)} - {""} for index in found}

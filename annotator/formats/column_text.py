@@ -30,7 +30,8 @@ def tagged(
             line and line + error.index,
         ) from None
     if "" in words:  # a token that is a space: part of the text, but no token
-        if text is None and characters:
+        spelt = characters or (max(map(len, words)) == 1 and UNSPACED.search("".join(words)))
+        if text is None and spelt:
             text = join([word or " " for word in words], characters=True)[0].strip()
         before = list(accumulate(map(bool, words), initial=0))
         moved = [(before[first], before[last], label) for first, last, label in found]

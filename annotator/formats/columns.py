@@ -8,7 +8,7 @@ from annotator.text.documents import stacked
 from annotator.text.sentences import DOCUMENT_LENGTH
 from annotator.text.values import Document, Sentence
 
-from .column_layout import DOCUMENT_MARK, TEXT_COMMENT, Layout, find_layout, split_row
+from .column_layout import DOCUMENT_MARK, TEXT_COMMENT, Layout, find_layout, split_row, unquoted
 from .column_text import tagged
 from .common import SENTENCE_LIMIT, FormatError, quoted, too_long
 from .decoding import head
@@ -22,7 +22,7 @@ _BLANK_LINES = "Put a blank line after each sentence."
 
 
 def read(reading: Reading) -> Iterator[Document]:
-    lines = reading.lines()
+    lines = reading.rows()
     if reading.tag_names:
         lines = (_with_named_tag(line, reading) for line in lines)
     sample = head(lines)
@@ -100,16 +100,16 @@ def _sentences(lines: Iterator[str], layout: Layout, reading: Reading) -> Iterat
         number += len(block)
 
 
-def _sentence_key(layout: Layout) -> Callable[[str], bool | str]:
+def _sentence_key(layout: Layout) -> Callable[[str], bool | list[str]]:
     """True of a blank line, and the same for all the lines of a sentence."""
-    if (counter := layout.counter) is None:
+    if not layout.counters:
         return str.isspace
-    current = ""
+    current = [""] * len(layout.counters)
 
-    def key(line: str) -> bool | str:
+    def key(line: str) -> bool | list[str]:
         nonlocal current
         if len(fields := split_row(line, layout.tabs)) == layout.width:
-            current = fields[counter] or current
+            current = [fields[i] or last for i, last in zip(layout.counters, current, strict=True)]
         return line.isspace() or current
 
     return key
@@ -130,6 +130,8 @@ def _is_comment(line: str, layout: Layout, *, leading: bool) -> bool:
 
 def _sentence(lines: list[str], number: int, text: str | None, layout: Layout) -> Sentence | None:
     words, tags = _words_and_tags(lines, number, layout)
+    if layout.quoted and '"' in "".join(words):
+        words = list(map(unquoted, words))
     found = tagged(words, tags, text, bare=layout.bare, characters=layout.characters, line=number)
     if found and len(found.text) > SENTENCE_LIMIT:
         raise too_long(_BLANK_LINES, number)

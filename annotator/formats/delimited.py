@@ -49,11 +49,11 @@ def csv_rows(reading: Reading, text_names: Collection[str]) -> Rows:
     sample = head(reading.ahead().lines())
     declared = _SEPARATOR_LINE.fullmatch(sample[0]) if sample else None
     delimiter = declared[1] if declared else _delimiter(sample, text_names)
-    lines = reading.lines()
+    lines = reading.rows()
     if delimiter == '"':
         raise FormatError("a quotation mark cannot separate cells.", 1)
     options: dict[str, Any] = {"delimiter": delimiter, "strict": True}
-    if delimiter in "\t\0" and not _quotes_pair(reading.ahead().lines()):
+    if delimiter in "\t\0" and not _quotes_pair(reading.ahead().rows()):
         options["quoting"] = csv.QUOTE_NONE
     elif delimiter != " ":
         options["skipinitialspace"] = any(f"{delimiter} " in line for line in sample[:1])

@@ -25,7 +25,7 @@ HEADINGS = (
     *("entity", "label", "start", "end", "text", "sentence", "document"),
     *("status", "annotator", "source", "confidence", "meta"),
 )
-NEEDED = {"label", "start", "end", "text"}
+NEEDED = {"label", "start", "end"}
 _RECORD_NAME = re.compile(r"annotator|(text|sent(ence)?|doc(ument)?|record|file)[ _]?(id|name)?")
 LONGEST_CELL = 32_767  # UTF-16 units, by Excel's rules
 # A spreadsheet would run these; the apostrophe is among them so that reading can undo the guard.

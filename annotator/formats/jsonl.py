@@ -1,5 +1,6 @@
 """The native format: one sentence a line, as {"text", "spans": [{"start", "end", "label"}]}."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -21,6 +22,7 @@ KEYS = frozenset({"text", "spans", "tokens", "status", "unsure", "meta"})
 # A record this long, with no tokens to show that it is one sentence, is taken for a document.
 LONG_RECORD = 1000
 _START_KEYS = {"start", "start_offset", "start_idx", "start_char", "begin", "offset", "offsets"}
+_SPANS_AS_TEXT = re.compile(r"""(?:\{['"]entities['"]: *)?\[\s*[\[(]\d+, *\d+, *['"]""")
 
 
 def parse(record: Record, reading: Reading) -> list[Document]:
@@ -106,6 +108,11 @@ def _is_nested_map(value: Any) -> bool:
 
 
 def _holds_labels(value: Any) -> bool:
+    if isinstance(value, dict):  # as in spaCy's training data
+        value = value.get("entities")
+    if isinstance(value, str):
+        tags = set(value.replace(",", " ").split()) if "O" in value else set()
+        return (tags > {"O"} and all(map(is_tag, tags))) or bool(_SPANS_AS_TEXT.match(value))
     if not isinstance(value, list) or not value:
         return False
     first = value[0]

@@ -35,8 +35,10 @@ def parse(record: Record, reading: Reading) -> list[Document]:
     if record.get("answer") in ("reject", "ignore"):
         reading.notes[SKIPPED] += 1
         items = []
+    kept = [item for item in items if item.get("answer") not in ("reject", "ignore")]
+    reading.notes["Rejected spans, left out"] += len(items) - len(kept)
     reading.notes["Relations, left out"] += len(fields.listed(record, "relations"))
-    marks = placed(text, list(map(fields.mark_of, items)), reading, unit=declared(record))
+    marks = placed(text, list(map(fields.mark_of, kept)), reading, unit=declared(record))
     if record.get("answer") == "accept":
         marks = [mark._replace(by_model=False) for mark in marks]
     tokens = None

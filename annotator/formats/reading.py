@@ -1,5 +1,6 @@
 """One file being read: its text, the options, and where to report."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import cached_property
@@ -10,6 +11,8 @@ from annotator.text.values import Document
 from .common import FormatError, Options, Report, quoted
 from .decoding import check_encoding, detect_encoding, read_blocks, split_lines
 from .inputs import File
+
+_JOINT = re.compile(r"\ufeff(?<![^\r\n]\ufeff)(?=\S)")
 
 
 class Reading:
@@ -59,6 +62,10 @@ class Reading:
 
     def lines(self) -> Iterator[str]:
         return split_lines(self.blocks())
+
+    def rows(self) -> Iterator[str]:
+        """Lines, without the byte-order marks that files keep when they are joined."""
+        return split_lines(_JOINT.sub("", block) for block in self.blocks())
 
     def again(self) -> "Reading":
         """The same file for a look ahead, which reports nothing and passes over bad records."""

@@ -13,7 +13,14 @@ from typing import Any
 from annotator.text.values import Document, Sentence
 
 from . import entity_table, fields, json_values, records, sheets
-from .column_layout import HEADINGS, SENTENCE_NAME, WORD_NAMES
+from .column_layout import (
+    DOCUMENT_MARK,
+    HEADINGS,
+    WORD_NAMES,
+    holds_tags,
+    tag_column,
+    token_columns,
+)
 from .column_text import tagged
 from .common import SENTENCE_LIMIT, FormatError, quoted, too_long
 from .delimited import csv_rows
@@ -83,17 +90,49 @@ def _sheets_to_read(tables: dict[str, Table], reading: Reading) -> list[str]:
 def _read(table: Table, reading: Reading) -> Iterator[Document]:
     reading.notes["Rows above the header, left out"] += table.above
     columns = table.columns
-    keys = {name: name.lower() for name in columns}
-    text = next((name for name in fields.TEXT_NAMES if name in keys.values()), None)
-    keys = {name: "text" if key == text else key for name, key in keys.items()}
-    if reading.options.text_column:
-        return _texts(table.rows, columns, reading)
-    if {*keys.values()} >= entity_table.NEEDED:
+    if keys := _entity_keys(columns, reading):
         rows = ((n, {keys.get(k, k): v for k, v in row.items()}) for n, row in table.rows if row)
         return entity_table.read(rows, reading, guarded=table.is_csv)
-    if tag := _tag_column(columns):
+    tag = _tag_column(columns) if _may_be_tokens(columns, reading) else None
+    if tag:
         return _tokens(table.rows, columns, tag, reading)
     return _texts(table.rows, columns, reading)
+
+
+def _may_be_tokens(columns: dict[str, list[str]], reading: Reading) -> bool:
+    """Not if the person has chosen a column of sentences over the one of words."""
+    words = [name for name in columns if name.lower() in WORD_NAMES]
+    return not (reading.options.text_column and words) or _text_column(columns, reading) in words
+
+
+def _entity_keys(columns: dict[str, list[str]], reading: Reading) -> dict[str, str] | None:
+    """Each column's name in a table of entities, if it is one."""
+    names = {name.lower(): name for name in columns}
+    if not names.keys() >= entity_table.NEEDED:
+        return None
+    starts, ends, texts = (columns.get(names.get(key, ""), []) for key in ("start", "end", "text"))
+    whole = all(re.fullmatch(r"\d{1,11}(\.0)?", cell) for cell in starts + ends)
+    # Beside the sentence, a column called "text" often quotes the entity.
+    quotes = whole and all(
+        len(text) == float(end) - float(start)
+        for start, end, text in zip(starts, ends, texts, strict=False)
+    )
+    named = [names[key] for key in fields.TEXT_NAMES if key in names]
+    if reading.options.text_column:
+        named = [_text_column(columns, reading)] * whole  # not times, as in subtitles
+    elif quotes:
+        named.sort(key=lambda name: -_letters(columns[name]))
+    if not named:
+        return None
+    keys = {name: name.lower() for name in columns}
+    if "text" in names:
+        keys[names["text"]] = "entity" if quotes and "entity" not in names else "other text"
+    return keys | {named[0]: "text"}
+
+
+def _letters(cells: list[str]) -> int:
+    prose = (cell for cell in cells if not cell.startswith(("[{", "[[", "[(", "http")))
+    return sum(sum(map(str.isalpha, cell[:2000])) for cell in prose)
 
 
 def _text_column(columns: dict[str, list[str]], reading: Reading) -> str:
@@ -105,8 +144,7 @@ def _text_column(columns: dict[str, list[str]], reading: Reading) -> str:
         return by_name[wanted.lower()]
 
     def letters(name: str) -> int:
-        prose = (c for c in columns[name] if not c.startswith(("[{", "[[", "[(", "http")))
-        return sum(sum(map(str.isalpha, cell[:2000])) for cell in prose)
+        return _letters(columns[name])
 
     named = [by_name[name] for name in (*fields.TEXT_NAMES, "tokens", "words") if name in by_name]
     found = next((n for n in named if letters(n) or not columns[n]), max(columns, key=letters))
@@ -152,10 +190,10 @@ def _hold_spans(cells: list[str]) -> bool:
 
 def _labelled(record: fields.Record, reading: Reading) -> list[Document]:
     """The row as another tool's record; nothing if it is only a text with metadata."""
-    if "annotation_id" in record or any(isinstance(value, list) for value in record.values()):
-        if isinstance(record.get("spans"), list) or records.kind_of(record) != "jsonl":
-            return records.parse(record, reading)
-        refuse_unread_labels(record)
+    listed = "annotation_id" in record or any(isinstance(value, list) for value in record.values())
+    if listed and (isinstance(record.get("spans"), list) or records.kind_of(record) != "jsonl"):
+        return records.parse(record, reading)
+    refuse_unread_labels(record | {reading.options.text_column or "text": None})
     return []
 
 
@@ -176,17 +214,21 @@ def _value(cell: str) -> Any:
 
 def _tag_column(columns: dict[str, list[str]]) -> str | None:
     """The column of tags, where each row is a token."""
-    found = [
-        name
-        for name, cells in columns.items()
-        if ("O" in cells or name.lower() in HEADINGS) and sum(map(is_tag, cells)) > 0.9 * len(cells)
-    ]
     worded = any(name.lower() in WORD_NAMES for name in columns)
+
+    def fits(name: str, cells: list[str]) -> bool:
+        named = name.lower() in HEADINGS
+        if named and worded and "O" in cells:  # only a header can vouch for tags with no prefix
+            return holds_tags(cells)
+        return (named or "O" in cells) and sum(map(is_tag, cells)) > 0.9 * len(cells)
+
+    found = [name for name, cells in columns.items() if fits(name, cells)]
     short = all(len(cell) < 40 for name in columns for cell in columns[name][:20])
-    if not found or len(columns) < 2 or not (worded or short):
+    if not found or sum(map(bool, columns.values())) < 2 or not (worded or short):
         return None
-    named = [name for name in found if name.lower() in HEADINGS]
-    return (named or found)[-1]
+    found = [name for name in found if name.lower() in HEADINGS] or found
+    index = tag_column([cells if name in found else ["-"] for name, cells in columns.items()])
+    return None if index is None else list(columns)[index]
 
 
 def _tokens(
@@ -195,30 +237,33 @@ def _tokens(
     tag: str,
     reading: Reading,
 ) -> Iterator[Document]:
-    others = [name for name in columns if name != tag]
-    words = [name for name in others if name.lower() in (*WORD_NAMES, "text")]
-    words += [name for name in others if not all(map(str.isdigit, columns[name]))]
-    word = (words or others)[0]
-    counter = next((n for n in others if n != word and SENTENCE_NAME.search(n)), None)
+    names = list(columns)
+    chosen = names.index(_text_column(columns, reading)) if reading.options.text_column else None
+    token, counters = token_columns(names, list(columns.values()), names.index(tag), chosen)
+    word = names[token]
+    bare = {value for value in columns[tag] if is_tag(value)} == {"O"} != set(columns[tag])
     reading.report.text_columns[word] += 1
-    for line, group in _token_groups(rows, counter):
+    rows = ((number, {} if row.get(word) == DOCUMENT_MARK else row) for number, row in rows)
+    for line, group in _token_groups(rows, [names[index] for index in counters]):
         try:
-            tags = [row.get(tag, "").strip() for row in group]
-            sentence = tagged([row.get(word, "").strip() for row in group], tags, line=line)
-            if sentence:
+            words, tags = ([row.get(name, "").strip() for row in group] for name in (word, tag))
+            if "\n" in "".join(words):  # two quotes that are tokens have swallowed the rows between
+                raise FormatError("a token holds a line break, so a quotation mark is not closed.")
+            if sentence := tagged(words, tags, bare=bare, line=line):
                 yield fields.checked(Document(sentence.text, (sentence,)))
         except FormatError as error:
             reading.bad(error, line)
 
 
 def _token_groups(
-    rows: Iterable[tuple[int, dict[str, str]]], counter: str | None
+    rows: Iterable[tuple[int, dict[str, str]]], counters: list[str]
 ) -> Iterator[tuple[int, list[dict[str, str]]]]:
-    """A sentence ends at an empty row, or where its number changes."""
+    """A sentence ends at an empty row, or where its number or its document's changes."""
     group: list[dict[str, str]] = []
-    line, current = 0, None
+    line = 0
+    current: dict[str, str | None] = {}
     for number, row in chain(rows, [(0, {})]):
-        given = row.get(counter or "", current)
+        given = {name: row.get(name, current.get(name)) for name in counters}
         if group and (not row or given != current):
             yield line, group
             group = []

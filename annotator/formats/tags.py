@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 UNNAMED = "ENTITY"  # the label where a file has only B, I and O
 
-_PREFIXED = re.compile(r"[BIESLUM][-_]\S.*")
+# A label may hold a space, but "B-PER O B-LOC" is a whole sentence's tags.
+_PREFIXED = re.compile(r"[BIESLUM][-_](?!.*[ ,;|](?:O(?:$|[ ,;|])|[BIESLUM]-\w))\S.*")
 _BARE = re.compile(r"[^\W\d]\w*")
 
 

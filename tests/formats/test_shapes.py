@@ -30,17 +30,22 @@ def texts_of(documents):
         ("", "{place} {word} {tag}\n", "\n"),
         ("POS\tWord\tTag\n", "{pos}\t{word}\t{tag}\n", "\n"),
         ("doc\tsentence_id\tword\ttag\n", "a\t{n}\t{word}\t{tag}\n", ""),
+        ("doc\tsent_id\tform\ttag\n", "d{n}\ts1\t{word}\t{tag}\n", ""),
+        ("word\tner\ttag\n-DOCSTART-\tO\tO\n", "{word}\t{tag}\tB-NP\n", "\t\t\n"),
         ("Sentence #\tWord\tPOS\tTag\n", "{first}\t{word}\t{pos}\t{tag}\n", ""),
     ],
 )
-def test_ids_beside_tokens_are_not_the_text(heading, row, gap, load):
+@pytest.mark.parametrize("separator", "\t,")
+def test_ids_beside_tokens_are_not_the_text(heading, row, gap, separator, load):
     content = heading
     for n, sentence in enumerate(TOKENS, 1):
         for index, (word, pos, tag) in enumerate(sentence):
             ids = {"n": n, "place": 100 * n + index, "first": "" if index else f"Sentence: {n}"}
             content += row.format(word=word, pos=pos, tag=tag, **ids)
         content += gap
-    documents = load(content, "tokens.tsv")
+    documents = load(
+        content.replace("\t", separator), "tokens.csv" if "," in separator else "a.tsv"
+    )
     assert (texts_of(documents), entities_of(documents)) == (TEXTS, ENTITIES)
 
 
@@ -102,3 +107,60 @@ def test_a_sheet_of_figures_does_not_spoil_a_workbook(column, load, report):
     book.save(content)
     assert texts_of(load(content.getvalue(), "notes.xlsx", text_column=column)) == TEXTS
     assert report.notes["Sheets with no text column, left out"] == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ("review,start,end,label\nAna left Oslo,0,3,PER\nAna left Oslo,9,13,LOC", "review"),
+        ("sentence,text,start,end,label\n{0},Ana,0,3,PER\n{0},Oslo,9,13,LOC", None),
+        ("text,content,start,end,label\n{0},{0} today,0,3,PER\n{0},{0} today,9,13,LOC", None),
+        ("word,tag\nAna,B-PER\nleft,O\nOslo,B-LOC", "word"),
+        ("word,tag\nAna,PER\nleft,O\nOslo,LOC", None),
+    ],
+)
+def test_a_tables_labels_are_found_beside_its_text(content, column, load):
+    documents = load(content.format(TEXTS[0]), "labels.csv", text_column=column)
+    assert (texts_of(documents), entities_of(documents)) == (TEXTS[:1], ENTITIES[:2])
+
+
+def test_times_are_not_offsets(load):
+    content = "line,start,end,label\nAna left Oslo,0.5,3.2,Bo"
+    assert texts_of(load(content, "subtitles.csv", text_column="line")) == TEXTS[:1]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.csv", "word,gold,guess\nAna,B-PER,O\nleft,O,B-LOC\nit,O,O", "both hold entity tags"),
+        ("a.csv", 'word,tag\n",O\nAna,B-PER\n",O\nleft,O', "line 2: .*quotation mark"),
+        ("a.csv", "text,labels\nAna left,B-PER O\nBo saw,B-PER O", "seems to hold labels"),
+        ("a.tsv", "Ana left\tB-PER O\nBo saw\tB-PER O", "seems to hold labels"),
+        ("a.csv", "text,gold\nAna,\"{'entities': [(0, 3, 'PER')]}\"", "seems to hold labels"),
+        ("a.jsonl", '{"text": "Ana", "gold": {"entities": [[0, 3, "PER"]]}}', "seems to hold"),
+    ],
+)
+def test_labels_that_cannot_be_read_are_refused(name, content, words, load):
+    with pytest.raises(UserError, match=words):
+        load(content, name)
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('Ana\tB-PER\n","\tO\n""""\tO', ['Ana , "']),
+        ('Ana\tB-PER\n","\tO\n"\tO', ['Ana "," "']),
+        ("\ufeffAna B-PER\n\n\ufeff-DOCSTART- O\n\nBo B-PER", ["Ana", "Bo"]),
+        ("\ufefftext,id\r\nAna left,1\r\n\ufefftext,id\r\nBo saw,2", ["Ana left", "Bo saw"]),
+        ('{"tokens": ["A", " ", "B", "在"], "ner_tags": ["O", "O", "O", "O"]}', ["A B在"]),
+    ],
+)
+def test_saving_and_joining_files_leave_the_text_alone(content, texts, load):
+    assert texts_of(load(content)) == texts
+
+
+def test_a_span_that_was_rejected_is_no_entity(load):
+    spans = [{"start": 0, "end": 3, "label": "PER"}]
+    spans += [{"start": 4, "end": 8, "label": "PER", "answer": "reject"}]
+    record = {"text": TEXTS[0], "spans": spans, "answer": "accept"}
+    assert entities_of(load(json.dumps(record))) == ENTITIES[:1]
