@@ -54,6 +54,7 @@ def test_from_a_file_to_a_model_and_back(run, gold):
         (["status", "nowhere"], "no project at nowhere"),
         (["new", "p"], "already a project"),
         (["new", "q", "--model", "./missing"], "no config.json"),
+        (["new", "q", "--labels", "\udcc8\udccb"], "locale's encoding"),
         (["import", "p", "missing.txt"], "no such file"),
         (["import", "p", CASES / "cut-off.jsonl"], "cut-off.jsonl, line 3"),
         (["export", "p", "out.docx"], "cannot tell the format"),

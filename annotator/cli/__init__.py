@@ -38,3 +38,8 @@ def main() -> None:
         commands(prog_name="spanloop")
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
+    except UnicodeEncodeError as error:  # a name's bytes were not in the locale's encoding
+        sys.exit(
+            f"Error: {error.object[:80]!r} is not valid text in the locale's encoding "
+            f"({sys.getfilesystemencoding()}). Give another name, or change the locale."
+        )

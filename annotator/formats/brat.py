@@ -1,6 +1,7 @@
 """brat's pairs of files: x.txt holds the text and x.ann its annotations."""
 
 import re
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
 from pathlib import Path, PurePosixPath
@@ -89,7 +90,13 @@ def save(documents: Iterable[Document], path: Path, writing: Writing) -> None:
             _write(documents, archive.writestr, writing)
     else:
         path.mkdir()
-        _write(documents, lambda name, content: (path / name).write_bytes(content), writing)
+        _write(documents, lambda name, content: _in(path, name).write_bytes(content), writing)
+
+
+def _in(folder: Path, name: str) -> Path:
+    """Without the characters that the locale cannot put in a file's name."""
+    encoding = sys.getfilesystemencoding()
+    return folder / name.encode(encoding, "ignore").decode(encoding)
 
 
 def _write(

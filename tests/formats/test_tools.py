@@ -250,3 +250,10 @@ def test_brat_counts_what_it_cannot_hold(load, report, tmp_path):
     assert sorted(filter(None, report.notes.values())) == [1, 1, 1, 2]
     with pytest.raises(UserError, match=r"a\.ann, line 2: the span says 'Oslo'"):
         load("T1\tLOC 0 3\tNew\nT2\tLOC 4 8\tOslo\n", "a.ann")
+
+
+def test_brat_files_get_names_that_the_locale_can_hold(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "iso8859-1")
+    document = Document(TEXT, (Sentence(TEXT, status="finished"),), {"file": "新闻2.txt"})
+    formats.write(tmp_path / "out", [document], format="brat", by_document=True)
+    assert (tmp_path / "out" / "000001-2.txt").read_text("utf-8") == TEXT
