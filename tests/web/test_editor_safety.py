@@ -5,9 +5,9 @@ from playwright.sync_api import expect
 from annotator.text.values import Span
 from annotator.work import accounts, answers, labels, queue
 from benchmarks.driving import SENTENCE, Editor, wait_for
-from db.schema import LOCAL_USER
+from db.schema import LOCAL_USER, User
 from tests.conftest import answer
-from tests.teams import hire
+from tests.teams import ANA, hire, say
 from tests.web.editing import DATE, LOC, ORG, PER
 
 FILL_STORAGE = """() => {
@@ -128,6 +128,18 @@ def test_going_back_shows_what_has_been_saved_elsewhere_since(editor):
     editor.keys("b")
     editor.shows("one")
     assert editor.spans() == {Span(0, 3, "LOC")}
+
+
+def test_a_lead_who_passes_a_disputed_sentence_again_does_not_settle_it(editor):
+    editor.start("one", "two").keys("ArrowRight", "1", "Enter")
+    editor.wait_until_saved()
+    with editor.project.db.write() as session:
+        session.add(User(id=ANA, name="Ana"))  # with no account, or the page would sign out
+    say(editor.project, ANA, 1, [(0, 3, "LOC")])
+    editor.keys("b")
+    editor.shows("one")
+    editor.keys("Enter")
+    assert editor.in_force()[0][0] == "disputed"
 
 
 def test_late_suggestions_never_land_on_another_sentence(editor):

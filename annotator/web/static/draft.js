@@ -73,6 +73,11 @@ export class Draft {
     return this.marks !== this.untouched;
   }
 
+  /** Whether it has a finished answer, or several that differ. */
+  get done() {
+    return ["finished", "disputed"].includes(this.sent.status);
+  }
+
   get entities() {
     return this.marks.entities;
   }

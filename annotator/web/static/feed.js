@@ -126,13 +126,13 @@ export class Feed {
 
   /** Answer a draft and move on. Returns the step that undoes it, if anything was sent. */
   answer(draft, status) {
-    const { sent, untouched, visiting } = draft;
+    const { sent, untouched, visiting, elapsed } = draft;
     const behind = this.trail.has(draft.id);
     const skipped = status === "skipped";
     // Passing a sentence again sends nothing, unless it has changed.
     const unchanged = skipped
       ? draft.marks.flag === untouched.flag
-      : sent.status === status && contentOf(sent.marks) === contentOf(draft.marks);
+      : draft.done && contentOf(sent.marks) === contentOf(draft.marks);
     const sending = !(visiting && unchanged);
     if (sending) this.send(draft, status);
     if (draft === this.lost) this.lost = null;
@@ -145,7 +145,7 @@ export class Feed {
     return {
       undo: () => {
         this.outbox.undo(draft.sent.key, draft.sentence.text);
-        Object.assign(draft, { sent, untouched, visiting });
+        Object.assign(draft, { sent, untouched, visiting, elapsed });
         if (!behind) this.trail.delete(draft.id);
         this.show(draft);
       },
@@ -174,7 +174,7 @@ export class Feed {
     };
     this.outbox.add("answers", answer, sentence.text);
     // A skip displaces no labels, so what was saved before it still is.
-    const kept = skipped && sent.status === "finished";
+    const kept = skipped && draft.done;
     draft.sent = { ...(kept ? sent : { status, marks }), key: answer.key };
     draft.untouched = marks;
     draft.elapsed = 0;
@@ -233,7 +233,7 @@ export class Feed {
   /** A lost sentence stays on screen, but as a visit, which can be left without an answer. */
   checkLease(draft) {
     if (this.latest.has(draft.id)) this.lost = null;
-    else if (!draft.visiting && draft.sent.status !== "finished") {
+    else if (!draft.visiting && !draft.done) {
       this.lost = Object.assign(draft, { visiting: true });
     }
   }

@@ -93,6 +93,8 @@ function reason(draft, lost) {
   }
   if (visiting && sent.status === "finished")
     return t("This one is finished. Enter saves any change.");
+  if (visiting && sent.status === "disputed")
+    return t("Answers to this one differ. Saving a change settles it.");
   if (visiting && sent.status === "skipped") return t("This one was skipped. Enter finishes it.");
   const source = {
     terms: t("The suggestions come from the term lists."),
