@@ -6,8 +6,8 @@ import re
 from playwright.sync_api import expect
 
 from annotator.text.values import Span
+from annotator.work import labels
 from annotator.work.status import status
-from db import corpus, schema
 from tests.conftest import answer
 from tests.web.editing import LOC, ORG, PER
 
@@ -27,6 +27,13 @@ def test_undo_and_redo_reach_across_saved_sentences(editor):
     assert editor.in_force() == done
     editor.keys("z", "z", "z", "Enter")
     editor.shows("Eli came")
+
+
+def test_an_answer_that_is_taken_back_and_saved_again_keeps_its_time(editor):
+    editor.start("Ana went", "Eli came").page.wait_for_timeout(300)
+    editor.burst("Enter", "z", "Enter")
+    first, _, again = editor.stored()
+    assert again.elapsed_ms >= first.elapsed_ms > 0
 
 
 def test_going_back_sends_only_what_changed(editor):
@@ -94,6 +101,15 @@ def test_every_occurrence_reaches_a_sentence_that_has_been_on_screen(editor):
     assert editor.keys("Enter", "Enter") == {Span(3, 7, "LOC")}
 
 
+def test_undoing_every_occurrence_reaches_a_sentence_that_has_come_up_since(editor):
+    editor.start("Oslo won", "To Oslo").keys("ArrowRight", "3", "a")
+    expect(editor.dialog.get_by_role("checkbox", name="To Oslo")).to_be_focused()
+    with editor.page.expect_response(lambda r: r.url.endswith("/next") and "partial" in r.text()):
+        editor.keys("Enter")
+    assert editor.keys("Enter") == {Span(3, 7, "LOC")}
+    assert editor.keys("z", "z", "Enter") == set()
+
+
 def test_search_filters_and_opens_a_hit(editor):
     editor.load("first", "他在北京工作", "北京很大", "上海很大")
     answer(editor.project, 3, [(0, 2, "LOC")])
@@ -131,9 +147,9 @@ def test_context_guidelines_and_shortcuts_are_one_key_away(editor):
     expect(page.locator(".sl-context p")).to_have_text(["Ana left Oslo.", "Then Bo met Cy."])
     editor.keys(".")
     editor.says("Then Bo met Cy. Nobody knew.")
-    with editor.project.db.write() as session:
-        corpus.settings(session).guidelines = "Ships are <i>not</i> people."
-        session.get_one(schema.Label, PER).description = "A named person"
+    labels.set_guidelines(editor.project, "Ships are <i>not</i> people.")
+    labels.edit(editor.project, PER, description="A named person")
+    expect(page.get_by_title("A named person")).to_be_visible()
     editor.keys("g")
     expect(editor.dialog).to_contain_text(re.compile("A named person.*Ships are <i>not", re.S))
     editor.keys("g", "?")
@@ -157,3 +173,21 @@ def test_sentences_are_joined_and_split_with_their_unsaved_entities(editor):
     editor.keys("Enter")
     assert editor.in_force()[:2] == [("finished", [[9, 13, LOC]]), ("finished", [[0, 3, LOC]])]
     assert status(editor.project)["distinct"] == 4
+
+
+def test_redoing_a_split_never_brings_back_a_half_that_is_gone(editor):
+    editor.start(document=STORY).keys("ArrowRight", "ArrowRight", "k")
+    editor.shows("Ana")
+    editor.keys("ArrowRight", "1", "z", "z")
+    editor.shows("Ana left Oslo.")
+    editor.keys("Shift+Z")
+    editor.shows("Ana")
+    editor.keys("Shift+Z", "ArrowRight", "2", "Enter")
+    assert editor.in_force()[0] == ("finished", [[0, 3, ORG]])
+
+
+def test_a_sentence_is_joined_to_a_neighbour_that_has_changed_since(editor):
+    editor.start(document=STORY).keys("Enter", "j")
+    editor.shows("Eli came. Then Bo met Cy.")
+    editor.keys("b", "j")
+    editor.shows("Ana left Oslo. Eli came. Then Bo met Cy.")

@@ -157,12 +157,7 @@ class Editor {
         if (entity) everywhere(draft, entity);
         else this.said = t("First point at the entity, or click it.");
       },
-      guide: () => {
-        guide(feed.project);
-        feed
-          .reread()
-          .then(() => root.querySelector("[data-name=guide][open]") && guide(feed.project));
-      },
+      guide: () => guide(feed.project),
       history: historyDialog(root, feed, open),
       search: searchDialog(root, feed, open),
       keys: shortcutSheet(root),
@@ -264,10 +259,11 @@ class Editor {
   }
 
   async reshape(change, where) {
-    const step = await change(this.feed, this.draft, where);
-    // Earlier steps are about sentences that may be gone.
-    this.timeline.clear();
-    this.timeline.add(step);
+    const { timeline } = this;
+    const reverse = await change(this.feed, this.draft, where);
+    // Earlier steps are about sentences that may be gone. So are later ones, once it is undone.
+    timeline.clear();
+    timeline.add({ undo: () => reverse().then(() => timeline.keepOneRedo()), redo: reverse });
   }
 
   draw() {

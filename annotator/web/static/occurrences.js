@@ -2,6 +2,7 @@
 
 import { dialogIn, walkWithArrows } from "./dialogs.js";
 import { make } from "./dom.js";
+import { sameEntity } from "./draft.js";
 import { drawPieces } from "./finder.js";
 import { uniqueKey } from "./outbox.js";
 import { t } from "./words.js";
@@ -77,13 +78,12 @@ export function occurrenceDialog(root, feed, timeline, done) {
     const places = chosen
       .filter((place) => place.sentence_id !== draft.id)
       .map(({ sentence_id, start, end }) => ({ sentence_id, start, end }));
+    const chosenIn = ({ id }) =>
+      chosen.filter((place) => place.sentence_id === id).map((place) => ({ ...place, label }));
     // The server's word reaches no sentence that has been on screen.
     const open = feed.line.map((other) => {
       const before = other.marks;
-      for (const place of chosen) {
-        const stretch = place.sentence_id === other.id && { ...place, label };
-        if (stretch && !other.nearest(stretch)) other.place(stretch);
-      }
+      for (const stretch of chosenIn(other)) if (!other.nearest(stretch)) other.place(stretch);
       return { other, before, after: other.marks };
     });
     const text = draft.textOf(entity);
@@ -97,6 +97,14 @@ export function occurrenceDialog(root, feed, timeline, done) {
       feed.outbox.drain().then(() => feed.wake());
     };
     const undo = () => {
+      // Those that have come up since were given the label by the server.
+      for (const other of feed.line) {
+        if (open.some((known) => known.other === other)) continue;
+        const after = other.marks;
+        const given = (e) => !e.suggested && chosenIn(other).some((place) => sameEntity(place, e));
+        for (const spread of other.entities.filter(given)) other.remove(spread);
+        open.push({ other, before: other.marks, after });
+      }
       for (const { other, before, after } of open) if (other.marks === after) other.marks = before;
       if (!places.length) return;
       feed.outbox.undo(key, text);

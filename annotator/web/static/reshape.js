@@ -1,4 +1,4 @@
-// Joins and splits sentences, keeping the edits that are not yet saved. Each returns its step.
+// Joins and splits sentences, keeping the edits that are not yet saved. Each returns its reverse.
 
 import { Draft, contains, outerFirst, overlaps } from "./draft.js";
 import { Refusal, unreachable } from "./http.js";
@@ -10,24 +10,25 @@ export async function split(feed, draft, at) {
   if (draft.entities.some(({ start, end }) => start < at && at < end)) {
     throw new Refusal(422, t("That would cut an entity in two."));
   }
-  return stepOf(feed, await splitNow(feed, [draft], at), at);
+  return reverseOf(feed, await splitNow(feed, [draft], at), at);
 }
 
 export async function join(feed, draft, side) {
-  const neighbour = draft.sentence.context[side].at(side === "before" ? -1 : 0);
+  // The neighbour that the draft knows may since have been joined or split itself.
+  const { context } = await feed.call(`sentences/${draft.id}`);
+  const neighbour = context[side].at(side === "before" ? -1 : 0);
   if (!neighbour) throw new Refusal(422, t("There is no sentence there in this document."));
   const other = feed.line.find(({ id }) => id === neighbour.id) ?? neighbour;
   const pair = side === "before" ? [other, draft] : [draft, other];
   const joined = await joinNow(feed, pair);
-  return stepOf(feed, joined, joined[0].sentence.offset);
+  return reverseOf(feed, joined, joined[0].sentence.offset);
 }
 
 /** Undoing one is doing the other, and makes new sentences again. */
-function stepOf(feed, drafts, at) {
-  const reverse = async () => {
+function reverseOf(feed, drafts, at) {
+  return async () => {
     drafts = await (drafts.length > 1 ? joinNow(feed, drafts) : splitNow(feed, drafts, at));
   };
-  return { undo: reverse, redo: reverse };
 }
 
 async function splitNow(feed, [draft], at) {

@@ -30,6 +30,10 @@ export class Timeline {
     return step;
   }
 
+  keepOneRedo() {
+    this.future = this.future.slice(-1);
+  }
+
   clear() {
     this.past = [];
     this.future = [];
