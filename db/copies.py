@@ -26,7 +26,8 @@ def copy(source: Path, target: Path) -> None:
     draft = target.with_name(f".{uuid4().hex}.part")
     try:
         with closing(sqlite3.connect(source, timeout=30)) as connection:
-            connection.execute("VACUUM INTO ?", [str(draft.resolve())])
+            # As text, the name would be UTF-8, whatever the file system's encoding is.
+            connection.execute("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(draft.resolve())])
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
         draft.replace(target)

@@ -1,5 +1,6 @@
 import os
 import sqlite3
+import sys
 import threading
 import time
 from contextlib import closing
@@ -11,6 +12,7 @@ from annotator.project import DATABASE_FILE, Project
 from annotator.work import backups
 from annotator.work.status import status
 from benchmarks.driving import wait_for
+from db import copies
 from tests.conftest import add, answer
 
 
@@ -76,3 +78,10 @@ def test_the_daily_backup_is_made_unasked(project, gold, monkeypatch, tmp_path):
         [backup] = wait_for(lambda: list(project.folder.glob("backups/*-daily.sqlite")))
     backups.restore(tmp_path / "new", backup)
     assert finished(tmp_path / "new") == 5
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere every name is Unicode")
+def test_a_backup_goes_to_a_folder_named_in_another_encoding(project, tmp_path):
+    (folder := tmp_path / os.fsdecode("café".encode("latin-1"))).mkdir()
+    copies.copy(project.folder / DATABASE_FILE, folder / "copy.sqlite")
+    assert (folder / "copy.sqlite").read_bytes().startswith(b"SQLite")
