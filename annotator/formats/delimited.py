@@ -56,7 +56,9 @@ def csv_rows(reading: Reading, text_names: Collection[str]) -> Rows:
     if delimiter in "\t\0" and not _quotes_pair(reading.ahead().rows()):
         options["quoting"] = csv.QUOTE_NONE
     elif delimiter != " ":
-        options["skipinitialspace"] = any(f"{delimiter} " in line for line in sample[:1])
+        # One such line may be a title, and a text's own space counts in its offsets.
+        top = [line for line in sample if delimiter in line][:5]
+        options["skipinitialspace"] = all(f"{delimiter} " in line for line in top)
     rows = csv.reader(lines, **options)
     while True:
         number = rows.line_num + 1

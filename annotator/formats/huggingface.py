@@ -67,6 +67,10 @@ def parse(record: Record, reading: Reading) -> list[Document]:
         tags = list(map(reading.tag_name, tags))
     text = record["text"] if isinstance(record.get("text"), str) else None
     bare = not any(is_tag(tag) for tag in tags if tag != "O")
+    if bare and "O" not in tags and len(set(tags)) > 2 and "ner" not in str(tag_key):
+        raise FormatError(
+            f'{quoted(tag_key)} seems to hold parts of speech. Remove it, or call it "ner_tags".'
+        )
     found = tagged(words, tags, text, bare=bare)
     if found is None:
         return []

@@ -30,6 +30,7 @@ from .table_layout import NAMES, Table, find_table
 from .tags import is_tag
 
 _RECORD_KEYS = {"annotation_id", "annotator", "spans", "entities", *HEADINGS}
+_OFFSET_NAME = re.compile("^(start|end)[ _](?:char|offset|idx|index)$")
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
 _ARRAY = re.compile(rf"\[\s*+(?:{_ITEM.pattern})(?:\s++(?:{_ITEM.pattern}))++\s*\]")
 _NO_LITERAL = FormatError, ValueError, SyntaxError, TypeError, RecursionError, MemoryError
@@ -107,7 +108,8 @@ def _may_be_tokens(columns: dict[str, list[str]], reading: Reading) -> bool:
 
 def _entity_keys(columns: dict[str, list[str]], reading: Reading) -> dict[str, str] | None:
     """Each column's name in a table of entities, if it is one."""
-    names = {name.lower(): name for name in columns}
+    keys = {name: _OFFSET_NAME.sub(r"\1", name.lower()) for name in columns}
+    names = {key: name for name, key in keys.items()}
     if not names.keys() >= entity_table.NEEDED:
         return None
     starts, ends, texts = (columns.get(names.get(key, ""), []) for key in ("start", "end", "text"))
@@ -120,11 +122,15 @@ def _entity_keys(columns: dict[str, list[str]], reading: Reading) -> dict[str, s
     named = [names[key] for key in fields.TEXT_NAMES if key in names]
     if reading.options.text_column:
         named = [_text_column(columns, reading)] * whole  # not times, as in subtitles
+    elif not named and whole:
+        widest = max(columns, key=lambda name: _letters(columns[name]))
+        longest = max(map(len, columns[widest]), default=0)
+        fits = sum(float(end) <= longest for end in ends) > len(ends) / 2
+        named = [widest] * (fits and widest != names["label"])
     elif quotes:
         named.sort(key=lambda name: -_letters(columns[name]))
     if not named:
         return None
-    keys = {name: name.lower() for name in columns}
     if "text" in names:
         keys[names["text"]] = "entity" if quotes and "entity" not in names else "other text"
     return keys | {named[0]: "text"}
@@ -223,6 +229,9 @@ def _tag_column(columns: dict[str, list[str]]) -> str | None:
         return (named or "O" in cells) and sum(map(is_tag, cells)) > 0.9 * len(cells)
 
     found = [name for name, cells in columns.items() if fits(name, cells)]
+    if worded and not found:  # numbers in a column called "label" may be a word's class
+        named = (name for name in columns if re.fullmatch("(?i)ner|(ner_)?tags?", name))
+        return next((name for name in named if "".join(columns[name]).isdecimal()), None)
     short = all(len(cell) < 40 for name in columns for cell in columns[name][:20])
     if not found or sum(map(bool, columns.values())) < 2 or not (worded or short):
         return None
@@ -247,6 +256,7 @@ def _tokens(
     for line, group in _token_groups(rows, [names[index] for index in counters]):
         try:
             words, tags = ([row.get(name, "").strip() for row in group] for name in (word, tag))
+            tags = [reading.tag_name(tag) if tag.isdecimal() else tag for tag in tags]
             if "\n" in "".join(words):  # two quotes that are tokens have swallowed the rows between
                 raise FormatError("a token holds a line break, so a quotation mark is not closed.")
             if sentence := tagged(words, tags, bare=bare, line=line):

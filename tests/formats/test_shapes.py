@@ -113,6 +113,7 @@ def test_a_sheet_of_figures_does_not_spoil_a_workbook(column, load, report):
     ("content", "column"),
     [
         ("review,start,end,label\nAna left Oslo,0,3,PER\nAna left Oslo,9,13,LOC", "review"),
+        ("review,start_char,end_char,label\n{0},0,3,PER\n{0},9,13,LOC", None),
         ("sentence,text,start,end,label\n{0},Ana,0,3,PER\n{0},Oslo,9,13,LOC", None),
         ("text,content,start,end,label\n{0},{0} today,0,3,PER\n{0},{0} today,9,13,LOC", None),
         ("word,tag\nAna,B-PER\nleft,O\nOslo,B-LOC", "word"),
@@ -127,12 +128,26 @@ def test_a_tables_labels_are_found_beside_its_text(content, column, load):
 def test_times_are_not_offsets(load):
     content = "line,start,end,label\nAna left Oslo,0.5,3.2,Bo"
     assert texts_of(load(content, "subtitles.csv", text_column="line")) == TEXTS[:1]
+    content = "line,start,end,label\nAna left Oslo,500,3200,Bo"
+    assert texts_of(load(content, "subtitles.csv")) == TEXTS[:1]
+
+
+def test_a_tables_numbered_tags_take_their_names(load):
+    content = "word,ner_tags\nAna,1\nleft,0\nOslo,2"
+    assert entities_of(load(content, "a.csv", tag_names="O,B-PER,B-LOC")) == ENTITIES[:2]
+
+
+def test_a_comma_in_a_title_takes_no_space_from_a_text(load):
+    content = "Names, May 2026\nid,text,start,end,label\n1, Ana left,1,4,PER\n2,Bo saw it,0,2,PER"
+    assert entities_of(load(content, "a.csv")) == ENTITIES[::2]
 
 
 @pytest.mark.parametrize(
     ("name", "content", "words"),
     [
         ("a.csv", "word,gold,guess\nAna,B-PER,O\nleft,O,B-LOC\nit,O,O", "both hold entity tags"),
+        ("a.csv", "word,ner_tags\nAna,1\nleft,0", "the tags are numbers"),
+        ("a.jsonl", '{"words": ["A", "b", "c"], "tags": ["DT", "NN", "VB"]}', "parts of speech"),
         ("a.csv", 'word,tag\n",O\nAna,B-PER\n",O\nleft,O', "line 2: .*quotation mark"),
         ("a.csv", "text,labels\nAna left,B-PER O\nBo saw,B-PER O", "seems to hold labels"),
         ("a.tsv", "Ana left\tB-PER O\nBo saw\tB-PER O", "seems to hold labels"),

@@ -27,7 +27,12 @@ MODES = [
 ]
 AUTOMATIC = ("Work it out", "")
 ENCODINGS = ["utf-8", "utf-16", "gb18030", "big5", "cp1250", "cp1251", "cp1252"]
-OFFSETS = [AUTOMATIC, ("Code points", "code-points"), ("UTF-16 units", "utf-16")]
+OFFSETS = [
+    AUTOMATIC,
+    ("Code points", "code-points"),
+    ("UTF-16 units", "utf-16"),
+    ("Composed characters", "composed"),
+]
 STATES = ["Finished", "Partly labelled", "Disputed", "Skipped", "Untouched"]
 QUIET: dict[str, Any] = {"show_progress": "hidden"}
 
