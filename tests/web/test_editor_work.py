@@ -44,6 +44,17 @@ def test_going_back_sends_only_what_changed(editor):
     assert (again.replaces, again.spans) == (first.key, [[0, 3, PER]])
 
 
+def test_leaving_a_sentence_drops_no_unsaved_fix_but_its_own(editor):
+    editor.start("Ana went", "Eli came", "Bo left").keys("Enter", "Enter", "b")
+    editor.shows("Eli came")
+    editor.keys("ArrowRight", "1", "b")
+    editor.shows("Ana went")
+    assert editor.keys("Escape") == {Span(0, 3, "PER")}
+    editor.keys("s", "b")
+    editor.shows("Eli came")
+    assert editor.spans() == set()  # or it would look saved
+
+
 def test_earlier_work_is_reopened_from_the_history_and_fixed(editor):
     editor.load("Ana went", "Eli came", "Bo left")
     for id in (1, 2):

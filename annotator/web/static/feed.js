@@ -110,10 +110,11 @@ export class Feed {
       : stored;
   }
 
-  /** Close what was opened out of turn, without saving it. */
+  /** Close what was opened out of turn, without saving it. Edits out of sight come up first. */
   returnToQueue() {
-    for (const draft of this.line) if (draft.visiting) draft.marks = draft.untouched;
-    this.line = this.line.filter((draft) => !draft.visiting);
+    const { current } = this;
+    if (current?.visiting) current.marks = current.untouched;
+    this.line = this.line.filter((draft) => !draft.visiting || draft.edited);
     this.advance();
   }
 
@@ -135,6 +136,7 @@ export class Feed {
       : draft.done && contentOf(sent.marks) === contentOf(draft.marks);
     const sending = !(visiting && unchanged);
     if (sending) this.send(draft, status);
+    else if (skipped) draft.marks = untouched; // or Back would show its edits as saved
     if (draft === this.lost) this.lost = null;
     if (sending || behind) this.trail.set(draft.id, draft);
     if (this.trail.size > BEHIND) this.trail.delete(this.trail.keys().next().value);
