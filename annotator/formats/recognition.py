@@ -70,7 +70,7 @@ def _is_table(lines: list[str], delimiters: str) -> bool:
                 return True
         # Prose can have one comma in every line, but it has no header.
         elif any(
-            cell.lower() in (*TEXT_NAMES, *WORD_NAMES) for row in rows[:3] for cell in row
+            cell.strip().lower() in (*TEXT_NAMES, *WORD_NAMES) for row in rows[:3] for cell in row
         ) or (all(map(_COLUMN_NAME.fullmatch, rows[0])) and all(rows[0][1:])):
             return True
     return False

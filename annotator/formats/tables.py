@@ -31,6 +31,7 @@ from .tags import is_tag
 
 _RECORD_KEYS = {"annotation_id", "annotator", "spans", "entities", *HEADINGS}
 _OFFSET_NAME = re.compile("^(start|end)[ _](?:char|offset|idx|index)$")
+_WHOLE = re.compile(r"\d{1,11}(\.0)?")
 _ITEM = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?\d++""")
 _ARRAY = re.compile(rf"\[\s*+(?:{_ITEM.pattern})(?:\s++(?:{_ITEM.pattern}))++\s*\]")
 _NO_LITERAL = FormatError, ValueError, SyntaxError, TypeError, RecursionError, MemoryError
@@ -113,7 +114,7 @@ def _entity_keys(columns: dict[str, list[str]], reading: Reading) -> dict[str, s
     if not names.keys() >= entity_table.NEEDED:
         return None
     starts, ends, texts = (columns.get(names.get(key, ""), []) for key in ("start", "end", "text"))
-    whole = all(re.fullmatch(r"\d{1,11}(\.0)?", cell) for cell in starts + ends)
+    whole = all(map(_WHOLE.fullmatch, starts + ends))
     # Beside the sentence, a column called "text" often quotes the entity.
     quotes = whole and all(
         len(text) == float(end) - float(start)
@@ -122,11 +123,11 @@ def _entity_keys(columns: dict[str, list[str]], reading: Reading) -> dict[str, s
     named = [names[key] for key in fields.TEXT_NAMES if key in names]
     if reading.options.text_column:
         named = [_text_column(columns, reading)] * whole  # not times, as in subtitles
-    elif not named and whole:
+    elif not named:
         widest = max(columns, key=lambda name: _letters(columns[name]))
         longest = max(map(len, columns[widest]), default=0)
-        fits = sum(float(end) <= longest for end in ends) > len(ends) / 2
-        named = [widest] * (fits and widest != names["label"])
+        fitting = [end for end in ends if _WHOLE.fullmatch(end) and float(end) <= longest]
+        named = [widest] * (len(fitting) > len(ends) / 2 and widest != names["label"])
     elif quotes:
         named.sort(key=lambda name: -_letters(columns[name]))
     if not named:

@@ -117,6 +117,7 @@ def test_a_sheet_of_figures_does_not_spoil_a_workbook(column, load, report):
         ("sentence,text,start,end,label\n{0},Ana,0,3,PER\n{0},Oslo,9,13,LOC", None),
         ("text,content,start,end,label\n{0},{0} today,0,3,PER\n{0},{0} today,9,13,LOC", None),
         ("word,tag\nAna,B-PER\nleft,O\nOslo,B-LOC", "word"),
+        ("id, word, tag\n1, Ana, B-PER\n1, left, O\n1, Oslo, B-LOC", None),
         ("word,tag\nAna,PER\nleft,O\nOslo,LOC", None),
     ],
 )
@@ -146,6 +147,7 @@ def test_a_comma_in_a_title_takes_no_space_from_a_text(load):
     ("name", "content", "words"),
     [
         ("a.csv", "word,gold,guess\nAna,B-PER,O\nleft,O,B-LOC\nit,O,O", "both hold entity tags"),
+        ("a.csv", "note,start,end,label\nAna left,n/a,3,PER\nBo saw,0,2,PER", "whole numbers"),
         ("a.csv", "word,ner_tags\nAna,1\nleft,0", "the tags are numbers"),
         ("a.jsonl", '{"words": ["A", "b", "c"], "tags": ["DT", "NN", "VB"]}', "parts of speech"),
         ("a.csv", 'word,tag\n",O\nAna,B-PER\n",O\nleft,O', "line 2: .*quotation mark"),
