@@ -37,6 +37,7 @@ class Decision(BaseModel):
     # None leaves the labels as they are, and only takes the sentence off the queues.
     spans: list[Entity] | None = Field(max_length=MOST_SPANS)
     unsure: list[Stretch] = Field(default=[], max_length=MOST_SPANS)
+    label_set_version: Number | None = None  # the one whose names the spans use
     flags: list[Number] = Field(default=[], max_length=1000)  # those that the lead has read
     vouch: bool = False  # no fix is to be proposed again for the labels that it now has
 
@@ -69,7 +70,7 @@ def decide(project: Project, user_id: int, decision: Decision) -> None:
             raise answering.Conflict("This sentence has been answered again. Look at it once more.")
         answer = session.get(Answer, sentence.answer_id or 0)
         if decision.spans is not None:
-            fields = decision.model_dump(include={"key", "sentence_id", "spans", "unsure"})
+            fields = decision.model_dump(exclude={"answer_id", "flags", "vouch"})
             decided: dict[str, Any] = {"kind": "review", "based_on": decision.answer_id}
             # Choosing between versions is no search for labels that their authors did not have.
             if answer and answer.status in ("finished", "disputed"):
@@ -100,6 +101,7 @@ def item(session: Session, sentence: Sentence, versions: Sequence[Version]) -> d
     return {
         "id": sentence.id,
         "answer_id": sentence.answer_id,
+        "label_set_version": corpus.settings(session).label_set_version,
         "status": sentence.status,
         "control": sentence.control,
         "text": text,

@@ -5,9 +5,11 @@ import json
 from playwright.sync_api import expect
 
 from annotator.text.values import Sentence, Span
+from annotator.work import labels
 from benchmarks.driving import Editor
+from db.schema import User
 from tests.conftest import add
-from tests.teams import PASSWORD, exported, triples
+from tests.teams import PASSWORD, exported, say, triples
 from tests.web.editing import open_tab
 
 LABELS = ["PER", "ORG", "LOC", "DATE"]
@@ -128,3 +130,18 @@ def test_labels_change_and_an_inconsistent_phrase_is_mended(lead, project):
     tab = open_tab(lead, "Labels")
     expect(tab.get_by_label("Description of PER")).to_have_value("A person's <name>")
     expect(tab.get_by_role("textbox", name="Guidelines")).to_have_value("Leave titles out.")
+
+
+def test_a_version_on_screen_keeps_its_label_when_the_name_changes_hands(lead, project):
+    add(project, [Sentence(AGREED)], "text")
+    with project.db.write() as session:
+        session.add(User(id=2, name="Ana"))
+    say(project, 1, 1, [OSLO])
+    say(project, 2, 1, [OSLO, ANA])
+    lines = open_tab(lead, "Review").locator(".sl-line")
+    expect(lines).to_have_count(2)
+    labels.edit(project, 3, name="TOWN")
+    labels.edit(project, 2, name="LOC")
+    lead.keyboard.press("1")
+    expect(lines).to_have_count(0)
+    assert (9, 13, "TOWN") in exported(project)[AGREED]

@@ -64,6 +64,7 @@ class Review extends Panel {
     if (surface.draft && names.size) {
       renameDraft(surface.draft, names);
       surface.timeline.clear();
+      this.items.splice(1);
     }
     drawLabels(this.parts.labels, project, (label) => this.label(label));
     this.summary = await this.call("review");
@@ -154,6 +155,7 @@ class Review extends Panel {
   decide(spans, unsure) {
     return this.act(async () => {
       const { id, answer_id, flags } = this.items[0];
+      const { label_set_version } = this.surface.draft ? this.project : this.items[0];
       const key = uniqueKey();
       const vouch =
         this.queue === "suspects" ||
@@ -166,6 +168,7 @@ class Review extends Panel {
           spans,
           unsure,
           vouch,
+          label_set_version,
           flags: flags.map((flag) => flag.id),
         });
       } catch (error) {
