@@ -1,6 +1,6 @@
 """Twenty annotators at one answer a second each, during an import and a retrain.
 
-python -m benchmarks.load LABELLED KEPT [--pool 1000000] [--seconds 60] [--model roberta-base]
+python -m benchmarks.load LABELLED KEPT [--pool 1000000] [--seconds 60] [--pace 1] [--model NAME]
 
 KEPT is a folder that keeps the projects for the next run. Each annotator signs in with a password
 and makes the requests that the editor's feed.js and outbox.js make.
@@ -210,7 +210,7 @@ def measure(folder: Path, pool: pools.Pool, options: argparse.Namespace) -> None
             retrains.request(project, "button")
             wait_for(lambda: is_training(project), 1800)
             server = psutil.Process(app.process.pid)
-            with importing(project, file) as importer, working(team, pace=1):
+            with importing(project, file) as importer, working(team, options.pace):
                 server.cpu_percent()
                 time.sleep(options.seconds)
                 print(f"The server used {server.cpu_percent():.0f}% of a core.")
@@ -227,6 +227,7 @@ def main() -> None:
     parser.add_argument("--pool", type=int, default=1_000_000)
     parser.add_argument("--people", type=int, default=20, choices=range(1, 21))
     parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--pace", type=float, default=1, help="seconds that each answer takes")
     parser.add_argument("--model", default="", help="the language's default if not given")
     options = parser.parse_args()
     pool = pools.Pool.of(options.labelled)
