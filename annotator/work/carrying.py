@@ -77,6 +77,13 @@ def to_part(session: Session, answer: Answer, sentence: Sentence, part: Part) ->
     session.add(copy(answer, **dropped, **moved))
 
 
+def back(session: Session, earlier: Sentence, sentence: Sentence) -> None:
+    """Give a sentence the answers that its text had before it was joined or split."""
+    if sentence is not earlier:
+        for answer in last_words(session, earlier.id):
+            to_part(session, answer, sentence, Part(0, len(sentence.text)))
+
+
 class Join:
     """Two sentences' answers, for the one that they make at these pairs of places."""
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from pydantic import BaseModel, Field
 from sqlalchemy import delete, exists, func, select
 from sqlalchemy.orm import Session, aliased
 
@@ -13,7 +14,7 @@ from annotator.formats.common import SENTENCE_LIMIT
 from annotator.project import Project
 from annotator.text.tokens import split_at
 from annotator.work import carrying
-from annotator.work.answers import sentence_with, settle
+from annotator.work.answers import Number, sentence_with, settle
 from annotator.work.carrying import Part, labels_at, together
 from annotator.work.imports import exclusively
 from annotator.work.presenting import present, whole_tokens
@@ -24,7 +25,16 @@ from db.schema.base import Rows
 from db.schema.teamwork import Overlap, Revisit
 
 
-def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dict[str, Any]]:
+class Undoing(BaseModel):
+    """A split or join that reverses the last one, whose sentences get their own answers back."""
+
+    sentences: list[Number] = Field(max_length=2)  # those from before it
+    answers: list[Number | None] = Field(max_length=2)  # in force just after it
+
+
+def split(
+    project: Project, user_id: int, sentence_id: int, at: int, undoing: Undoing | None = None
+) -> list[dict[str, Any]]:
     """Both halves, each with the `offset` at which it began. Every occurrence is split."""
     with _between_imports(project) as session:
         old = _changeable(session, user_id, sentence_id)
@@ -38,15 +48,19 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
             if answer and any(start < at < end for start, end, _ in names.current(answer.spans)):
                 raise UserError("That would cut a saved entity in two. Change it and save first.")
         parts = [Part(0, len(left)), Part(len(old.text) - len(right), len(old.text))]
+        earlier = _earlier(session, undoing, [old], [old.text[slice(*part)] for part in parts])
         halves = []
-        for part in parts:
+        for index, part in enumerate(parts):
             tokens = old.tokens and part.of(split_at(map(tuple, old.tokens), [(at, at)]))
             half, known = _sentence(
                 session, old.text[slice(*part)], tokens, old.control, old.import_id
             )
-            for answer in carried:
-                if answer.import_id or not known:
-                    carrying.to_part(session, answer, half, part)
+            if earlier:
+                carrying.back(session, earlier[index], half)
+            else:
+                for answer in carried:
+                    if answer.import_id or not known:
+                        carrying.to_part(session, answer, half, part)
             for row in _rows_of(session, Prediction, old):
                 session.add(
                     Prediction(
@@ -62,7 +76,9 @@ def split(project: Project, user_id: int, sentence_id: int, at: int) -> list[dic
         ]
 
 
-def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[str, Any]:
+def join(
+    project: Project, user_id: int, first_id: int, second_id: int, undoing: Undoing | None = None
+) -> dict[str, Any]:
     """The joined sentence, with the `offset` of the second in it.
 
     They are joined wherever they stand side by side in the same way, and stay apart elsewhere.
@@ -81,10 +97,13 @@ def join(project: Project, user_id: int, first_id: int, second_id: int) -> dict[
         joined, known = _sentence(session, text, tokens, control, session.scalars(home).one())
         if not joined.control:  # they may stay on their own elsewhere
             first.control = second.control = False
-        joining = carrying.Join(session, pairs, joined)
-        joining.carry_files()
-        if not known:
-            joining.carry_shown(user_id)
+        if earlier := _earlier(session, undoing, [first, second], [text]):
+            carrying.back(session, earlier[0], joined)
+        else:
+            joining = carrying.Join(session, pairs, joined)
+            joining.carry_files()
+            if not known:
+                joining.carry_shown(user_id)
         firsts, seconds = (_rows_of(session, Prediction, part) for part in (first, second))
         if firsts and seconds:
             spans = together(firsts[-1].spans, seconds[-1].spans, offset)
@@ -103,6 +122,21 @@ def _between_imports(project: Project) -> Iterator[Session]:
     """An import plans its rows from those that are there, so none may change under it."""
     with exclusively(project, wait=False), project.db.write() as session:
         yield session
+
+
+def _earlier(
+    session: Session, undoing: Undoing | None, now: Sequence[Sentence], texts: Sequence[str]
+) -> list[Sentence]:
+    """The sentences that had these texts; none if those that took their place have new answers."""
+    if undoing is None or undoing.answers != [sentence.answer_id for sentence in now]:
+        return []
+    found = list(filter(None, (session.get(Sentence, id) for id in undoing.sentences)))
+    # Text that was finished elsewhere already owes its labels to none of them.
+    if all(sentence.status == "finished" for sentence in now) and not all(
+        outcome.versions for outcome in answers.outcomes(session, undoing.sentences).values()
+    ):
+        return []
+    return found if [sentence.text for sentence in found] == list(texts) else []
 
 
 def _changeable(session: Session, user_id: int, sentence_id: int) -> Sentence:

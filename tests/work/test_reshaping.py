@@ -9,11 +9,12 @@ from annotator.work import imports, queue
 from annotator.work.exporting import export
 from annotator.work.importing import import_sources
 from annotator.work.presenting import open_sentence
-from annotator.work.reshaping import join, split
+from annotator.work.reshaping import Undoing, join, split
 from annotator.work.sources import text_source
 from annotator.work.status import status
 from db.schema import LOCAL_USER, Sentence, User
 from tests.conftest import answer
+from tests.teams import ANA, BO, LEAD, hire, say
 from tests.work.test_importing import control_texts
 
 TEXT = "Ana left 😀 Oslo today. Eli came. Nobody knew."
@@ -59,6 +60,39 @@ def test_joining_a_finished_sentence_to_an_unread_one_does_not_finish_it(story):
     assert exported(story)[1:] == [("Eli came. Nobody knew.", "partial", ["Eli"])]
     served = queue.next_sentences(story, LOCAL_USER, 9)["sentences"]
     assert {sentence["id"] for sentence in served} == {1, joined["id"]}
+
+
+def unjoin(project, joined, ids):
+    undoing = Undoing(sentences=ids, answers=[joined["answer_id"]])
+    split(project, LOCAL_USER, joined["id"], joined["offset"], undoing)
+
+
+def test_undoing_a_join_gives_each_sentence_its_own_state(story):
+    answer(story, 2, [(0, 3, "PER")])
+    before = exported(story)
+    unjoin(story, join(story, LOCAL_USER, 2, 3), [2, 3])
+    assert exported(story) == before
+
+
+def test_undoing_a_split_keeps_a_dispute(story):
+    hire(story)
+    say(story, ANA, 2, [(0, 3, "PER")])
+    say(story, BO, 2, [(0, 3, "ORG")])
+    halves = split(story, LEAD, 2, 4)
+    undoing = Undoing(sentences=[2], answers=[half["answer_id"] for half in halves])
+    join(story, LEAD, *(half["id"] for half in halves), undoing)
+    assert exported(story)[1] == ("Eli came.", "disputed", [])
+
+
+@pytest.mark.parametrize("since", [True, False], ids=["since", "elsewhere"])
+def test_undoing_a_join_keeps_other_work_on_the_joined_text(story, since):
+    if not since:
+        load(story, by_sentence("Eli came. Nobody knew."), "in.jsonl")
+    joined = join(story, LOCAL_USER, 2, 3)
+    if since:
+        answer(story, joined["id"], [(0, 3, "PER")])
+    unjoin(story, joined, [2, 3])
+    assert exported(story)[1] == ("Eli came.", "finished", ["Eli"])
 
 
 def test_a_repeated_sentence_is_joined_only_where_it_has_that_neighbour(project):

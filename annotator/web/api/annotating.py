@@ -29,11 +29,13 @@ class Undo(BaseModel):
 class Split(BaseModel):
     sentence_id: answers.Number
     at: answers.Number
+    undoing: reshaping.Undoing | None = None
 
 
 class Join(BaseModel):
     first: answers.Number
     second: answers.Number
+    undoing: reshaping.Undoing | None = None
 
 
 @router.post("/next")
@@ -63,13 +65,14 @@ def undo(project: Open, user: CallerId, wanted: Undo) -> dict[str, int]:
 
 @router.post("/split")
 def split(project: Open, user: CallerId, wanted: Split) -> dict[str, Any]:
-    halves = reshaping.split(project, user, wanted.sentence_id, wanted.at)
+    halves = reshaping.split(project, user, wanted.sentence_id, wanted.at, wanted.undoing)
     return {"sentences": [worded(half) for half in halves]}
 
 
 @router.post("/join")
 def join(project: Open, user: CallerId, wanted: Join) -> dict[str, Any]:
-    return {"sentences": [worded(reshaping.join(project, user, wanted.first, wanted.second))]}
+    joined = reshaping.join(project, user, wanted.first, wanted.second, wanted.undoing)
+    return {"sentences": [worded(joined)]}
 
 
 def worded(sentence: dict[str, Any]) -> dict[str, Any]:

@@ -1,16 +1,16 @@
 // Joins and splits sentences, keeping the edits that are not yet saved. Each returns its reverse.
 
-import { Draft, contains, outerFirst, overlaps } from "./draft.js";
+import { Draft, contains, contentOf, outerFirst, overlaps } from "./draft.js";
 import { Refusal, unreachable } from "./http.js";
 import { t } from "./words.js";
 
 const lengthOf = (draft) => [...draft.sentence.text].length;
 
-export async function split(feed, draft, at) {
+export function split(feed, draft, at) {
   if (draft.entities.some(({ start, end }) => start < at && at < end)) {
     throw new Refusal(422, t("That would cut an entity in two."));
   }
-  return reverseOf(feed, await splitNow(feed, [draft], at), at);
+  return reversibly(feed, [draft], at);
 }
 
 export async function join(feed, draft, side) {
@@ -19,29 +19,47 @@ export async function join(feed, draft, side) {
   const neighbour = context[side].at(side === "before" ? -1 : 0);
   if (!neighbour) throw new Refusal(422, t("There is no sentence there in this document."));
   const other = feed.line.find(({ id }) => id === neighbour.id) ?? neighbour;
-  const pair = side === "before" ? [other, draft] : [draft, other];
-  const joined = await joinNow(feed, pair);
-  return reverseOf(feed, joined, joined[0].sentence.offset);
+  return reversibly(feed, side === "before" ? [other, draft] : [draft, other]);
 }
 
-/** Undoing one is doing the other, and makes new sentences again. */
-function reverseOf(feed, drafts, at) {
-  return async () => {
-    drafts = await (drafts.length > 1 ? joinNow(feed, drafts) : splitNow(feed, drafts, at));
-  };
+/** Undoing one is doing the other, which makes new sentences again, but with the old answers. */
+async function reversibly(feed, drafts, at) {
+  let last = null;
+  async function turn() {
+    const [old, front] = [drafts, drafts.indexOf(feed.current)];
+    const undoing = last && {
+      sentences: last.old.map(({ id }) => id),
+      answers: old.map(({ sentence }) => sentence.answer_id),
+    };
+    drafts = await (old.length > 1 ? joinNow(feed, old, undoing) : splitNow(feed, old, at, undoing));
+    at ??= drafts[0].sentence.offset;
+    for (const draft of drafts) draft.visiting = Boolean(old[front]?.visiting);
+    for (const { id } of old) {
+      feed.drop(id);
+      feed.trail.delete(id);
+    }
+    // A neighbour that was not open before a join is not open after its undoing.
+    const open = drafts.filter((draft, index) => !last || last.old[index].marks || draft.edited);
+    for (const draft of open.toReversed()) feed.show(draft);
+    if (open.includes(drafts[last?.front])) feed.show(drafts[last.front]);
+    last = { old, front };
+    feed.wake();
+  }
+  await turn();
+  return turn;
 }
 
-async function splitNow(feed, [draft], at) {
-  const halves = await request(feed, "split", { sentence_id: draft.id, at });
+async function splitNow(feed, [draft], at, undoing) {
+  const halves = await request(feed, "split", { sentence_id: draft.id, at, undoing });
   for (const half of halves) carry(draft, half, -half.sentence.offset);
-  return replace(feed, [draft], halves);
+  return halves;
 }
 
-async function joinNow(feed, [first, second]) {
-  const [joined] = await request(feed, "join", { first: first.id, second: second.id });
+async function joinNow(feed, [first, second], undoing) {
+  const [joined] = await request(feed, "join", { first: first.id, second: second.id, undoing });
   carry(first, joined, 0);
   carry(second, joined, joined.sentence.offset);
-  return replace(feed, [first, second], [joined]);
+  return [joined];
 }
 
 async function request(feed, route, body) {
@@ -70,19 +88,7 @@ function carry(old, draft, shift) {
     const others = draft.marks[name].filter((item) => !contains(region, item));
     return [...others, ...inside].sort(outerFirst);
   };
-  draft.change({
-    entities: merged("entities"),
-    unsure: merged("unsure"),
-    flag: old.marks.flag ?? draft.marks.flag,
-  });
-}
-
-function replace(feed, old, drafts) {
-  for (const { id } of old) {
-    feed.drop(id);
-    feed.trail.delete(id);
-  }
-  for (const draft of drafts.toReversed()) feed.show(draft);
-  feed.wake();
-  return drafts;
+  const flag = old.marks.flag ?? draft.marks.flag;
+  const marks = { entities: merged("entities"), unsure: merged("unsure"), flag };
+  if (contentOf(marks) !== contentOf(draft.marks)) draft.change(marks);
 }
