@@ -18,7 +18,7 @@ MOST_CHARACTERS = cache.MOST_TOKENS * 2 // 3
 
 
 class Examined(NamedTuple):
-    scores: dict[str, Any] | None  # none while no control sentence is finished
+    scores: dict[str, Any] | None  # none while no finished control sentence has an entity
     readings: dict[str, Rows]  # by sentence id
     complete: bool  # whether the unfinished ones were all read too
 
@@ -46,5 +46,6 @@ def examine(
         id: [span[:3] for span in stored_spans(tokens[id], prediction.entities, label_ids)]
         for id, prediction in zip(ready, learner.head.predict(list(ready.values())), strict=True)
     }
-    scores = score(control.pairs(readings, finished)) if finished else None
+    pairs = control.pairs(readings, finished)
+    scores = score(pairs) if any(right for right, _ in pairs) else None
     return Examined(scores, readings, len(ready) == len(tokens))

@@ -111,6 +111,8 @@ def quality(session: Session) -> Quality:
     newest = control.gold.keys() & (versions[-1].readings or {}) if versions else set()
     # A model from before most control sentences came would be scored on too different a set.
     versions = [v for v in versions if len(newest & (v.readings or {}).keys()) > 0.8 * len(newest)]
+    if not any(control.gold[id].spans for id in newest):  # even a perfect model would score 0
+        versions = []
     readings = [version.readings or {} for version in versions]
     counts = control.counts(readings)
     curve = [

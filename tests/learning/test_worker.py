@@ -14,6 +14,7 @@ from annotator.learning.worker import Worker
 from annotator.project import Project
 from annotator.work import encoders, retrains
 from annotator.work.labels import add_labels
+from annotator.work.quality import ControlSet, quality
 from annotator.work.status import status
 from db import training
 from db.schema import Job
@@ -166,3 +167,11 @@ def test_a_retrain_frees_the_model_before_it_without_the_garbage_collector(worke
             assert [part() for part in parts if part()] == []
     finally:
         gc.enable()
+
+
+def test_control_sentences_with_no_entity_give_no_score(worker, project):
+    assert status(project)["control_scores"]["entities"] and read(project, quality).curve
+    for id in read(project, ControlSet).gold:
+        answer(project, int(id))
+    settle(worker)
+    assert status(project)["control_scores"] is None and not read(project, quality).curve

@@ -91,7 +91,7 @@ def _status(session: Session) -> str:
 def _score(session: Session) -> tuple[str, str, str]:
     title, scores = t("F1 on control sentences"), training.latest_scores(session)
     if not scores:
-        return title, t("None yet"), t("It comes once a control sentence is finished")
+        return title, t("None yet"), t("It comes once a finished control sentence has an entity")
     ends, count = interval(*scores["interval"]), scores["sentences"]
     note = t("95% interval {ends}, on {count:,} sentences", ends=ends, count=count)
     if count == 1:
