@@ -186,6 +186,38 @@ def test_sentences_are_joined_and_split_with_their_unsaved_entities(editor):
     assert status(editor.project)["distinct"] == 4
 
 
+def test_undoing_a_join_returns_to_the_finished_sentence(editor):
+    editor.start(document=STORY).keys("Enter", "ArrowRight", "1", "Enter", "b", "Shift+J")
+    editor.shows("Ana left Oslo. Eli came.")
+    editor.keys("z")
+    editor.shows("Eli came.")
+    editor.says("This one is finished")
+    editor.keys("Escape")
+    editor.shows("Then Bo met Cy.")
+    editor.keys("Shift+J")
+    editor.shows("Eli came. Then Bo met Cy.")
+    editor.keys("z")
+    editor.shows("Then Bo met Cy.")
+    assert editor.in_force()[:3] == [
+        ("finished", []),
+        ("finished", [[0, 3, PER]]),
+        ("untouched", None),
+    ]
+
+
+def test_a_search_that_is_opened_again_shows_the_work_done_since(editor):
+    editor.start("Ana went", "Eli went", "Bo went").keys("/")
+    editor.page.keyboard.type("went")
+    editor.dialog.get_by_text("Eli").click()
+    editor.shows("Eli went")
+    editor.keys("ArrowRight", "1", "Enter", "/")
+    expect(editor.dialog.locator(".sl-hit small")).to_have_text(
+        ["Not started", "Finished", "Not started"]
+    )
+    editor.keys("ArrowDown", "Enter")
+    editor.shows("Bo went")
+
+
 def test_redoing_a_split_never_brings_back_a_half_that_is_gone(editor):
     editor.start(document=STORY).keys("ArrowRight", "ArrowRight", "k")
     editor.shows("Ana")

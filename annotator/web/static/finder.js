@@ -51,11 +51,15 @@ function pagedList({ dialog, hits, summary, more }, feed, open, fetchPage, whenE
     if (mine !== request) return false;
     const page = await fetchPage(cursor).catch((error) => ({ hits: [], error }));
     if (mine !== request) return false;
-    const rows = page.hits.map(row);
-    if (cursor === null) hits.replaceChildren();
-    hits.append(...rows);
+    const rows = page.hits.map((hit) => Object.assign(row(hit), { cursor }));
+    // A page that is read again replaces itself and those after it.
+    const old = [...hits.children];
+    const again = old.findIndex((node) => node.cursor === cursor);
+    const focused = document.activeElement.dataset.id;
+    hits.replaceChildren(...(again < 0 ? old : old.slice(0, again)), ...rows);
     hits.ariaBusy = false;
-    if (cursor !== null) rows[0]?.focus();
+    if (focused) hits.querySelector(`[data-id="${focused}"]`)?.focus();
+    if (again < 0 && cursor !== null) rows[0]?.focus();
     const [count, next] = [hits.children.length, page.after ?? page.before];
     const found = next ? t("The first {count}", { count }) : t("{count} in all", { count });
     summary.textContent = page.error ? page.error.message : count ? found : whenEmpty;
@@ -110,7 +114,7 @@ export function searchDialog(root, feed, open) {
   });
 
   words.addEventListener("keydown", (event) => {
-    const next = hits.querySelector(`[data-id="${last}"] + *`);
+    const next = last !== null && [...hits.children].find((hit) => hit.dataset.id > last);
     if (!next || event.key !== "ArrowDown" || event.isComposing) return;
     event.preventDefault();
     event.stopPropagation();
@@ -127,11 +131,11 @@ export function searchDialog(root, feed, open) {
     offer(label, feed.project.labels);
     dialog.showModal();
     words.select();
-    // Someone who is working through the hits finds the list as it was, and ↓ at the next one.
-    const visited = hits.querySelector(`[data-id="${last}"]`);
-    visited?.classList.add("visited");
-    visited?.scrollIntoView({ block: "center" });
-    if (!visited) renew();
+    // Someone who is working through the hits finds their place in the list, and ↓ at the next one.
+    const visited = () => hits.querySelector(`[data-id="${last}"]`);
+    visited()?.scrollIntoView({ block: "center" });
+    if (visited()) load(visited().cursor).then(() => visited()?.classList.add("visited"));
+    else renew();
     offer(annotator, await feed.call("annotators").catch(() => []));
     annotator.hidden = annotator.options.length < 3;
   };
