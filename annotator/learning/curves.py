@@ -59,7 +59,7 @@ def draw(corpora: Mapping[str, Mapping[str, Sequence[Curve]]], path: Path) -> No
         right.set(xlabel="Corrections made")
         left.legend(frameon=False, loc="lower right")
         # The first few answers would squeeze everything after them into a line.
-        top = max(100 * run[-1]["f1"] for runs in strategies.values() for run in runs)
+        top = max(100 * p["f1"] for runs in strategies.values() for run in runs for p in run)
         left.set_ylim(max(left.get_ylim()[0], top - max(12, 100 - top) * 1.2), min(100, top + 1.5))
         for axes in (left, right):
             axes.grid(alpha=0.25)
