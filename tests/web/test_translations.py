@@ -102,3 +102,4 @@ def test_messages_are_translated_but_not_what_they_quote():
         translate(english, "zh") == "正在打开 Data…请选择文件或粘贴文本。Something else.\n正在处理…"
     )
     assert translate(english, "en") == english
+    assert translate("It must be equal to 5", "zh") == "It must be equal to 5"

@@ -76,6 +76,11 @@ def _fill(target: str, values: dict[str, str]) -> str:
     return PLACEHOLDER.sub(lambda place: values[place[1]], target)
 
 
+def _value(placeholder: str) -> str:
+    # Or "{low} to {high}" would pass for any sentence that has a "to".
+    return r"-?[\d.,]+" if placeholder in ("low", "done") else ".*?"
+
+
 @cache
 def _patterns(language: str) -> list[tuple[int, str, re.Pattern[str], str]]:
     """The keys with placeholders, the most specific first."""
@@ -85,7 +90,7 @@ def _patterns(language: str) -> list[tuple[int, str, re.Pattern[str], str]]:
         literals, names = parts[::2], parts[1::2]
         if names:
             groups = [
-                f"(?P={name})" if name in names[:index] else f"(?P<{name}>.*?)"
+                f"(?P={name})" if name in names[:index] else f"(?P<{name}>{_value(name)})"
                 for index, name in enumerate(names)
             ]
             pieces = zip(map(re.escape, literals), [*groups, ""], strict=True)
