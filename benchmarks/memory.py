@@ -71,9 +71,9 @@ def measure(project: Project, pool: pools.Pool, answers: int, rounds: int) -> No
         page.get_by_role("tab", name="Training").click()
         person = load.Annotator(app.url, project, pools.team(2)[1], pool)
         server, worker = psutil.Process(app.process.pid), app.worker()
-        print(
-            "| Answers | Retrains | Server, MB | Worker, MB | Worker's peak |\n" + "|---" * 5 + "|"
-        )
+        devtools = page.context.new_cdp_session(page)
+        print("| Answers | Retrains | Server, MB | Worker | Worker's peak | Page's heap |")
+        print("|---" * 6 + "|")
         for number in range(1, rounds + 1):
             with memory_of(worker.pid) as readings:
                 while len(person.answered) < answers * number // rounds:
@@ -83,7 +83,9 @@ def measure(project: Project, pool: pools.Pool, answers: int, rounds: int) -> No
                 retrains.request(project, "button")
                 while not has_retrained(project):
                     page.wait_for_timeout(200)
-            sizes = server.memory_info().rss, worker.memory_info().rss, max(readings)
+            devtools.send("HeapProfiler.collectGarbage")
+            heap = devtools.send("Runtime.getHeapUsage")["usedSize"]
+            sizes = server.memory_info().rss, worker.memory_info().rss, max(readings), heap
             cells = " | ".join(f"{size / 1e6:,.0f}" for size in sizes)
             print(f"| {len(person.answered):,} | {number} | {cells} |", flush=True)
         page.get_by_text(f"Retrain {rounds} was started").wait_for()
