@@ -152,7 +152,7 @@ def _progress(session: Session) -> dict[str, int]:
     counts = corpus.sentence_counts(session)
     return {
         "total": counts.total(),
-        "finished": counts["finished"] + counts["disputed"],
+        "finished": counts["finished"],
         "untouched": counts["untouched"],
         "aside": counts["skipped"] + counts["partial"],
     }

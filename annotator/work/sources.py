@@ -90,8 +90,8 @@ class Summary:
         if self.already_there:
             return f"{self.name}: already imported, so nothing was added."
         if self.sentences == 1:
-            return f"{self.name}: 1 sentence, {'finished' if self.finished else 'not finished'}."
-        return f"{self.name}: {self.sentences:,} sentences, {self.finished:,} of them finished."
+            return f"{self.name}: 1 sentence, {'' if self.finished else 'un'}labelled in the file."
+        return f"{self.name}: {self.sentences:,} sentences, {self.finished:,} labelled in the file."
 
     def facts(self) -> list[str]:
         if self.already_there:

@@ -253,7 +253,8 @@ class Editor {
   read(step) {
     const { feed, draft } = this;
     const { length } = draft.readings;
-    if (feed.late) this.surface.edit(() => draft.suggest(feed.late));
+    const { reason } = draft.sentence;
+    if (feed.late) this.surface.edit(() => draft.suggest({ ...feed.late, reason }));
     else if (length > 1)
       this.surface.edit(() => draft.read((draft.marks.reading + step + length) % length));
   }

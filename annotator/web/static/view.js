@@ -8,6 +8,7 @@ import { t } from "./words.js";
 
 // A young model doubts most tokens a little, and a number under each would drown the worst.
 const GRAVE = 0.75;
+const NARROW = /^[-.,:;'’/()[\]]$/;
 const LONG = 150; // tokens
 const lastDrawn = new WeakMap();
 
@@ -20,6 +21,11 @@ export function drawSentence(target, draft, project) {
   for (const index of draft.doubtful) {
     markDoubt(tokens[index], draft.sharesAt(index), project);
     tokens[index].classList.toggle("gravely", draft.certainty(index) < GRAVE);
+  }
+  // A hyphen is too narrow for a figure between its neighbours' figures.
+  for (const index of draft.doubtful) {
+    const crowded = [-1, 1].some((step) => tokens[index + step]?.classList.contains("gravely"));
+    if (crowded && NARROW.test(draft.tokens[index].text)) tokens[index].classList.remove("gravely");
   }
   const unsure = new Set();
   for (const stretch of draft.marks.unsure) {
