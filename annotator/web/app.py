@@ -68,6 +68,8 @@ def _pages(desk: Desk, tabs: dict[str, str | ModuleType]) -> gr.Blocks:
 
 def _served(app: FastAPI, page: gr.Blocks) -> ASGIApp:
     """Gradio's app for the page. It starts and stops with ours, but is not left mounted."""
+    # Gradio keeps a copy of the layout for each load of a lead's page, by default the last 10,000.
+    page.state_session_capacity = 50
     gr.mount_gradio_app(
         app,
         page,

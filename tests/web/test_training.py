@@ -1,5 +1,8 @@
 """The Training and Head start tabs, with the worker stepped by the test."""
 
+import gc
+
+from gradio.state_holder import SessionState
 from playwright.sync_api import expect
 
 from annotator.learning.worker import Worker
@@ -72,3 +75,14 @@ def test_a_lead_gives_terms_and_a_model_to_start_from(lead, project, classifier,
     tab.get_by_role("button", name="Start from it").click()
     expect(tab.get_by_text("Not matched, so not suggested: MISC.")).to_be_visible()
     expect(tab.get_by_label("Its labels and yours")).to_have_value("LOC=LOC")
+
+
+def test_an_open_training_tab_leaves_nothing_behind_in_the_server(lead):
+    def components_after(polls):
+        for _ in range(polls):
+            lead.wait_for_event("response", lambda reply: "/run/" in reply.url)
+        sessions = [each for each in gc.get_objects() if type(each) is SessionState]
+        return sum(len(session.blocks_config.blocks) for session in sessions)
+
+    open_tab(lead, "Training")
+    assert components_after(9) >= components_after(9)

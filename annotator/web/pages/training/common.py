@@ -29,7 +29,8 @@ def keep_drawn(
         with desk.project.db.read() as session:
             watched = watch(session)
         mark = str(hash(repr(watched)))
-        return gr.skip() if mark == before else [*draw(watched), mark]
+        # The mark is never skipped: Gradio would make a new input each time, and keep them all.
+        return [*([gr.skip()] * len(outputs) if mark == before else draw(watched)), mark]
 
     gr.on(list(ticks), refresh, drawn, [*outputs, drawn], show_progress="hidden", queue=False)
 
