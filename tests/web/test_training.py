@@ -77,7 +77,7 @@ def test_a_lead_gives_terms_and_a_model_to_start_from(lead, project, classifier,
     expect(tab.get_by_label("Its labels and yours")).to_have_value("LOC=LOC")
 
 
-def test_an_open_training_tab_leaves_nothing_behind_in_the_server(lead):
+def test_an_open_training_tab_leaves_nothing_behind_in_the_server(lead, project, gold):
     def components_after(polls):
         for _ in range(polls):
             lead.wait_for_event("response", lambda reply: "/run/" in reply.url)
@@ -85,4 +85,6 @@ def test_an_open_training_tab_leaves_nothing_behind_in_the_server(lead):
         return sum(len(session.blocks_config.blocks) for session in sessions)
 
     open_tab(lead, "Training")
-    assert components_after(9) >= components_after(9)
+    before = components_after(9)
+    add(project, gold[:5])
+    assert components_after(9) <= before

@@ -11,6 +11,7 @@ from annotator.web.desk import Desk
 from annotator.web.language import t
 
 T = TypeVar("T")
+Changes = Sequence[dict[str, Any]]  # each output's new properties
 Ticks = Sequence[Callable[..., Any]]
 
 
@@ -19,7 +20,7 @@ def keep_drawn(
     ticks: Ticks,
     outputs: Sequence[Any],
     watch: Callable[[Session], T],
-    draw: Callable[[T], Sequence[Any]],
+    draw: Callable[[T], Changes],
 ) -> None:
     """Draw what is watched whenever it changes. Drawing every time would flicker, and cost."""
     # gr.State would hold a connection open for each page, and so hold up Quit.
@@ -29,8 +30,10 @@ def keep_drawn(
         with desk.project.db.read() as session:
             watched = watch(session)
         mark = str(hash(repr(watched)))
-        # The mark is never skipped: Gradio would make a new input each time, and keep them all.
-        return [*([gr.skip()] * len(outputs) if mark == before else draw(watched)), mark]
+        # Gradio makes a component anew at each update or skip, and keeps for good any such one
+        # that then reads or gets a plain value. So the mark is always plain, and the rest never.
+        changes = [{}] * len(outputs) if mark == before else draw(watched)
+        return [*(gr.update(**change) for change in changes), mark]
 
     gr.on(list(ticks), refresh, drawn, [*outputs, drawn], show_progress="hidden", queue=False)
 

@@ -9,7 +9,7 @@ from annotator.web import widgets
 from annotator.web.desk import Desk
 from annotator.web.language import t
 from annotator.web.pages.training.chart import Point, line_chart
-from annotator.web.pages.training.common import Ticks, keep_drawn, points
+from annotator.web.pages.training.common import Changes, Ticks, keep_drawn, points
 from annotator.work.quality import Confusion, Quality, quality
 from db import corpus, training
 
@@ -20,7 +20,7 @@ SMALL_GAIN = 0.01
 
 
 def build(desk: Desk, ticks: Ticks) -> None:
-    def draw(_: object) -> list[Any]:
+    def draw(_: object) -> Changes:
         with desk.project.db.read() as session:
             return _draw(session)
 
@@ -43,7 +43,7 @@ def _watched(session: Session) -> object:
     return corpus.settings(session).revision, read, training.latest_scores(session)
 
 
-def _draw(session: Session) -> list[Any]:
+def _draw(session: Session) -> Changes:
     found, scores = quality(session), training.latest_scores(session) or {"labels": {}}
     labels = [
         [name, *(points(row[key]) for key in ("f1", "precision", "recall")), row["entities"]]
@@ -51,11 +51,11 @@ def _draw(session: Session) -> list[Any]:
     ]
     confusions = [[_mistake(row), row.times, row.example] for row in found.confusions]
     return [
-        widgets.notice(_verdict(found), "done" if found.gain else "plain"),
-        _curve(found),
-        _corrections(found),
-        gr.update(value=widgets.table(BY_LABEL, labels), visible=bool(labels)),
-        gr.update(value=widgets.table(CONFUSIONS, confusions), visible=bool(confusions)),
+        {"value": widgets.notice(_verdict(found), "done" if found.gain else "plain")},
+        {"value": _curve(found)},
+        {"value": _corrections(found)},
+        {"value": widgets.table(BY_LABEL, labels), "visible": bool(labels)},
+        {"value": widgets.table(CONFUSIONS, confusions), "visible": bool(confusions)},
     ]
 
 

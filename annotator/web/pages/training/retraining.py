@@ -3,7 +3,6 @@
 import math
 import time
 from html import escape
-from typing import Any
 
 import gradio as gr
 from sqlalchemy.orm import Session
@@ -12,7 +11,7 @@ from annotator.web import widgets
 from annotator.web.desk import Desk
 from annotator.web.language import message, t
 from annotator.web.pages.training.chart import Point, line_chart
-from annotator.web.pages.training.common import Ticks, clock, interval, keep_drawn, points
+from annotator.web.pages.training.common import Changes, Ticks, clock, interval, keep_drawn, points
 from annotator.web.widgets import explained, notice
 from annotator.work import retrains
 from db import corpus, training
@@ -41,7 +40,7 @@ def build(desk: Desk, tab: gr.Tab, ticks: Ticks) -> None:
         automatic = gr.Checkbox(label="Retrain by itself as labels grow", container=False)
     box = widgets.message_box()
     loss = gr.HTML(elem_id="loss-curve", apply_default_css=False)
-    keep_drawn(desk, ticks, [status], _status, lambda html: [html])
+    keep_drawn(desk, ticks, [status], _status, lambda html: [{"value": html}])
     keep_drawn(desk, ticks, [cancel_button, loss], _progress, _draw_progress)
     tab.select(is_automatic, None, automatic, show_progress="hidden")
     for button, handler in ((retrain_button, retrain), (cancel_button, cancel)):
@@ -58,12 +57,12 @@ def _progress(session: Session) -> tuple[bool, list[list[float]]]:
     return (job.state in training.ACTIVE, job.losses) if job else (False, [])
 
 
-def _draw_progress(progress: tuple[bool, list[list[float]]]) -> list[Any]:
+def _draw_progress(progress: tuple[bool, list[list[float]]]) -> Changes:
     active, losses = progress
     curve = [Point(100 * done, loss) for done, loss in losses if math.isfinite(loss)]
     titles = t("Retrain done, %"), t("Loss per token")
     chart = line_chart(curve, titles, size=(1100, 190), x_covers=[0, 100], y_covers=[0])
-    return [gr.Button(interactive=active), chart]
+    return [{"interactive": active}, {"value": chart}]
 
 
 def _status(session: Session) -> str:

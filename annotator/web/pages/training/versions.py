@@ -1,7 +1,5 @@
 """The model's versions, and going back to one."""
 
-from typing import Any
-
 import gradio as gr
 from sqlalchemy.orm import Session
 
@@ -9,7 +7,7 @@ from annotator.errors import UserError
 from annotator.web import widgets
 from annotator.web.desk import Desk
 from annotator.web.language import t
-from annotator.web.pages.training.common import Ticks, clock, interval, keep_drawn, points
+from annotator.web.pages.training.common import Changes, Ticks, clock, interval, keep_drawn, points
 from annotator.web.widgets import notice, on_click
 from annotator.work import steering
 from db import training
@@ -29,10 +27,10 @@ def build(desk: Desk, ticks: Ticks) -> None:
         rows = [_row(version, version is current) for version in found]
         return rows, kept, bool(current and current.pinned)
 
-    def draw(listed: Listing) -> list[Any]:
+    def draw(listed: Listing) -> Changes:
         rows, kept, pinned = listed
-        choices = gr.Dropdown(choices=list(map(str, kept)))
-        return [widgets.table(COLUMNS, rows), choices, gr.Button(interactive=pinned)]
+        choices = {"choices": [(str(id), str(id)) for id in kept]}
+        return [{"value": widgets.table(COLUMNS, rows)}, choices, {"interactive": pinned}]
 
     def go_back(version: str | None) -> str:
         if not version or not version.isdecimal() or len(version) > 15:
