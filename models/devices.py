@@ -1,5 +1,6 @@
 """Where the model runs, and at what precision."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -55,6 +56,13 @@ def autocast(device: torch.device) -> torch.autocast:
     if dtype == torch.float32:
         return torch.autocast(device.type, enabled=False)
     return torch.autocast(device.type, dtype=dtype)
+
+
+def release_memory() -> None:
+    """Hand back what has been freed. glibc seldom reuses the hole that a tensor leaves."""
+    torch.cuda.empty_cache()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def describe(device: torch.device) -> str:

@@ -170,7 +170,7 @@ class Worker:
             self.live = retrained
         self.retraining = None
         versions.prune(self.project)
-        torch.cuda.empty_cache()
+        devices.release_memory()
         return False
 
     def _start_retrain(self) -> bool:

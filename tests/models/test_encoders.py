@@ -1,7 +1,9 @@
 import os
+import platform
 import subprocess
 import sys
 
+import psutil
 import pytest
 import torch
 
@@ -94,3 +96,12 @@ def test_batches_of_ever_new_shapes_do_not_fill_the_memory():
     bare = {name: value for name, value in os.environ.items() if "CACHE_CAPACITY" not in name}
     grown = subprocess.check_output([sys.executable, "-c", MANY_SHAPES], env=bare)
     assert int(grown) < 200e6
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc can be asked")
+def test_the_holes_that_freed_tensors_leave_are_handed_back():
+    tensors = [torch.ones(16_000) for _ in range(2000)]
+    del tensors[::2]
+    before = psutil.Process().memory_info().rss
+    devices.release_memory()
+    assert before - psutil.Process().memory_info().rss > 30e6
