@@ -125,7 +125,7 @@ def keep_apart(db: Database, added: Import) -> None:
         trained = {part for id in near.keys() - joining for part in _parts(near[id])}
         for id, text in session.connection().execute(searched.execution_options(yield_per=2000)):
             if id not in near and _MAY_BE_SEVERAL.search(text):
-                trained |= _parts(text) & scored
+                trained |= _parts(text, scored) & scored
     before = set(held)
     held |= {id: _parts(near[id]) for id in joining}
     while leaking := [id for id, parts in held.items() if parts & trained]:
@@ -138,10 +138,12 @@ def keep_apart(db: Database, added: Import) -> None:
     in_short_writes(db, pieces_of(sorted(before ^ held.keys())), switch)
 
 
-def _parts(text: str) -> set[int]:
-    """The digests of a text, and of the sentences that it would be cut into."""
+def _parts(text: str, wanted: Collection[int] | None = None) -> set[int]:
+    """The digests of a text, and of the sentences that it would be cut into, or of those wanted."""
     ranges = sentence_ranges(text)
     pieces = [text[start:end] for start, end in ranges] if len(ranges) > 1 else []
+    # Counting tokens is the slow step.
+    pieces = [piece for piece in pieces if wanted is None or digest_of(piece) in wanted]
     return set(map(digest_of, [text, *(p for p in pieces if len(tokenize(p)) >= FEWEST_TOKENS)]))
 
 
