@@ -58,7 +58,7 @@ def csv_rows(reading: Reading, text_names: Collection[str]) -> Rows:
     elif delimiter != " ":
         # One such line may be a title, and a text's own space counts in its offsets.
         top = [line for line in sample if delimiter in line][:5]
-        options["skipinitialspace"] = all(f"{delimiter} " in line for line in top)
+        options["skipinitialspace"] = bool(top) and all(f"{delimiter} " in line for line in top)
     rows = csv.reader(lines, **options)
     while True:
         number = rows.line_num + 1

@@ -138,6 +138,10 @@ def test_a_tables_numbered_tags_take_their_names(load):
     assert entities_of(load(content, "a.csv", tag_names="O,B-PER,B-LOC")) == ENTITIES[:2]
 
 
+def test_a_table_of_one_column_keeps_the_space_before_a_text(load):
+    assert [d.text for d in load("text\n Ana left\nBo saw", "a.csv")] == [" Ana left", "Bo saw"]
+
+
 def test_a_comma_in_a_title_takes_no_space_from_a_text(load):
     content = "Names, May 2026\nid,text,start,end,label\n1, Ana left,1,4,PER\n2,Bo saw it,0,2,PER"
     assert entities_of(load(content, "a.csv")) == ENTITIES[::2]
