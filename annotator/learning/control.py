@@ -46,6 +46,5 @@ def examine(
         id: [span[:3] for span in stored_spans(tokens[id], prediction.entities, label_ids)]
         for id, prediction in zip(ready, learner.head.predict(list(ready.values())), strict=True)
     }
-    pairs = control.pairs(readings, finished)
-    scores = score(pairs) if any(right for right, _ in pairs) else None
+    scores = score(control.pairs(readings, finished)) if control.can_score(finished) else None
     return Examined(scores, readings, len(ready) == len(tokens))

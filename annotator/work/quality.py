@@ -85,6 +85,10 @@ class ControlSet:
 
         return [scorable(self.gold[id], spans(id)) for id in ids]
 
+    def can_score(self, ids: Iterable[str]) -> bool:
+        """Without an entity to find, even a perfect model would score 0."""
+        return any(scorable(self.gold[id], ())[0] for id in ids)
+
     def counts(self, models: Sequence[Readings]) -> list[bootstrap.Counts]:
         """Of each model, on the sentences that all of them have read."""
         ids = [id for id in self.gold if all(id in readings for readings in models)]
@@ -111,7 +115,7 @@ def quality(session: Session) -> Quality:
     newest = control.gold.keys() & (versions[-1].readings or {}) if versions else set()
     # A model from before most control sentences came would be scored on too different a set.
     versions = [v for v in versions if len(newest & (v.readings or {}).keys()) > 0.8 * len(newest)]
-    if not any(control.gold[id].spans for id in newest):  # even a perfect model would score 0
+    if not control.can_score(newest):
         versions = []
     readings = [version.readings or {} for version in versions]
     counts = control.counts(readings)
