@@ -90,8 +90,8 @@ class Summary:
         if self.already_there:
             return f"{self.name}: already imported, so nothing was added."
         if self.sentences == 1:
-            return f"{self.name}: 1 sentence, {'' if self.finished else 'un'}labelled in the file."
-        return f"{self.name}: {self.sentences:,} sentences, {self.finished:,} labelled in the file."
+            return f"{self.name}: 1 sentence, {'' if self.finished else 'un'}finished on import."
+        return f"{self.name}: {self.sentences:,} sentences, {self.finished:,} finished on import."
 
     def facts(self) -> list[str]:
         if self.already_there:

@@ -40,7 +40,7 @@ def test_preview_import_withdraw_restore_and_export(lead, project, tmp_path):
     assert status(project)["sentences"] == 0
 
     tab.get_by_role("button", name="Import", exact=True).click()
-    expect(tab.get_by_role("status")).to_contain_text("10 sentences, 10 labelled in the file")
+    expect(tab.get_by_role("status")).to_contain_text("10 sentences, 10 finished on import")
     expect(preview).to_have_count(0)
     tab.get_by_role("button", name="Withdraw notes.jsonl").click()
     expect(tab.get_by_role("cell", name="Withdrawn")).to_be_visible()
