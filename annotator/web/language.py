@@ -14,7 +14,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from annotator.web.translations import LANGUAGES, catalogue, translate, translate_markup
 
 COOKIE = "spanloop-language"
-_WORDED = ("label", "info", "placeholder", "title", "x_title", "y_title", "color_title")
+_WORDED = ("label", "info", "placeholder", "title")
 _WORDED_VALUES = ("button", "markdown", "uploadbutton", "downloadbutton")
 _current: ContextVar[str] = ContextVar("language", default="en")
 
